@@ -1,0 +1,22 @@
+"""The ways in which work can go wrong. Each message names the cause and what to do next."""
+
+
+class RagsynthError(Exception):
+    """An expected failure: shown as one message, with no traceback."""
+
+    exit_code = 3
+    run_id: str | None = None  # set once the error has ended a run
+
+
+class InputError(RagsynthError):
+    """Bad input or settings."""
+
+    exit_code = 2
+
+
+class Stopped(RagsynthError):
+    """The run stopped early, fell short or failed. The work so far is saved."""
+
+
+class ModelFailure(RagsynthError):
+    """A model gave no usable reply for one item. The rest of the run goes on."""

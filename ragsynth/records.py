@@ -1,0 +1,246 @@
+"""The records that pass between the layers."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+QuestionType = Literal["factoid", "reasoning", "multi_hop", "unanswerable"]
+Style = Literal["question", "query"]
+Origin = Literal["generated", "imported", "edited"]
+ScoreStatus = Literal["scored", "not_applicable", "target_failed", "judge_failed"]
+RunStatus = Literal["running", "stopped", "failed", "complete"]
+RunKind = Literal["ingest", "build", "import", "refresh", "evaluate", "score", "monitor"]
+
+
+def digest(*parts: object, length: int = 16) -> str:
+    """A stable id for any JSON-like content."""
+    encoded = json.dumps(parts, sort_keys=True, default=str).encode()
+    return hashlib.sha256(encoded).hexdigest()[:length]
+
+
+def golden_id(user_input: str, reference: str | None) -> str:
+    return digest(user_input, reference or "")
+
+
+@dataclass(frozen=True)
+class Document:
+    doc_id: str
+    title: str
+    text: str
+    content_hash: str  # digest(text)
+    status: Literal["read", "skipped"] = "read"
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    chunk_id: str
+    doc_id: str
+    content_hash: str
+    start_char: int
+    end_char: int
+    text: str
+    heading: str = ""  # the path of headings, joined by " > "
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Corpus:
+    path: str
+    documents: tuple[Document, ...]
+    chunks: tuple[Chunk, ...]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A span of a document. Every hop is needed; spans of one hop are alternatives.
+
+    A quote that was imported but not found in a corpus has no document or offsets.
+    """
+
+    hop: int  # 1, 2, ...
+    quote: str
+    doc_id: str | None = None
+    content_hash: str | None = None
+    start_char: int | None = None
+    end_char: int | None = None
+
+
+@dataclass(frozen=True)
+class Golden:
+    golden_id: str
+    user_input: str
+    reference: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    question_type: str = "factoid"  # a QuestionType, or a person's own word
+    language: str = "en"
+    origin: Origin = "imported"
+    style: Style = "question"
+    reference_context_ids: tuple[str, ...] = ()
+    group: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def hops(self) -> list[list[Evidence]]:
+        numbers = sorted({span.hop for span in self.evidence})
+        return [[span for span in self.evidence if span.hop == number] for number in numbers]
+
+    @property
+    def reference_contexts(self) -> list[str]:
+        return [alternatives[0].quote for alternatives in self.hops]
+
+    @property
+    def answerable(self) -> bool:
+        return self.question_type != "unanswerable"
+
+    @property
+    def cluster(self) -> str:
+        """Questions on one document succeed or fail together, so intervals count them as one."""
+        source = next((span.doc_id for span in self.evidence if span.doc_id), None)
+        return self.group or source or self.golden_id
+
+
+@dataclass(frozen=True)
+class GoldenSet:
+    name: str
+    version: int
+    goldens: tuple[Golden, ...]
+    corpus: str | None = None
+    run_id: str = ""  # the run that made this version
+
+
+@dataclass(frozen=True)
+class Reject:
+    user_input: str
+    reference: str | None
+    filter: str
+    reason: str
+    golden_id: str | None = None
+    doc_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One line of a set's quality card."""
+
+    section: str  # funnel, coverage, bias, missed_topic
+    measure: str
+    before: float | None = None
+    after: float | None = None
+    target: float | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the target said. None means that this target gives no such part; () that it found none."""
+
+    response: str | None = None
+    retrieved_contexts: tuple[str, ...] | None = None
+    retrieved_context_ids: tuple[str, ...] | None = None
+    ranked: bool = True  # False for citations, whose order means nothing
+    latency_ms: float | None = None
+    error: str | None = None
+    fault: Literal["unreachable", "mapping", "other"] | None = None  # the kind of `error`
+
+
+@dataclass(frozen=True)
+class Sample:
+    golden: Golden
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A judge's decision on one claim, context, reference statement or reverse question."""
+
+    kind: Literal["claim", "context", "statement", "question"]
+    text: str
+    verdict: bool | None
+    probability: float | None = None
+
+
+@dataclass(frozen=True)
+class Score:
+    golden_id: str
+    metric: str
+    value: float | None
+    status: ScoreStatus
+    reason: str | None
+    judge: str  # "none" for a metric that needs no model
+    fingerprint: str
+    verdicts: tuple[Verdict, ...] = ()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A metric's mean over one run, with its 95% interval where one can be given."""
+
+    metric: str
+    judge: str
+    fingerprint: str
+    estimator: Literal["mean", "ppi"]
+    mean: float | None
+    ci_low: float | None
+    ci_high: float | None
+    n_scored: int
+    n_total: int
+    n_not_applicable: int = 0
+    n_target_failed: int = 0
+    n_judge_failed: int = 0
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    golden_id: str
+    stage: Literal["retrieval", "generation", "target"]
+    cause: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request to a model, or one reply taken from the cache."""
+
+    step: str
+    model: str
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None  # None: the price is unknown, which is not a price of 0
+    cached: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    run_id: str
+    kind: RunKind
+    status: RunStatus
+    started_at: datetime
+    finished_at: datetime | None = None
+    reason: str | None = None  # why it is not complete
+    label: str | None = None
+    dataset: str | None = None
+    version: int | None = None
+    corpus: str | None = None
+    corpus_hash: str | None = None
+    target: str | None = None
+    source: str | None = None  # the file or run that was scored or imported
+    llm: str | None = None
+    judge: str | None = None
+    embedder: str | None = None
+    settings: str = "{}"  # JSON, with no secret
+    meta: dict[str, str] = field(default_factory=dict)
+    git_commit: str | None = None
+    ragsynth_version: str = ""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """All that a finished evaluate, score or monitor run holds."""
+
+    run: Run
+    samples: tuple[Sample, ...]
+    scores: tuple[Score, ...]
+    estimates: tuple[Estimate, ...]
+    diagnoses: tuple[Diagnosis, ...] = ()

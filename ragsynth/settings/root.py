@@ -1,0 +1,56 @@
+"""The top-level settings."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from ragsynth.settings.build import BuildSettings
+from ragsynth.settings.corpus import CorpusSettings
+from ragsynth.settings.gates import CompareSettings, MonitorSettings
+from ragsynth.settings.section import Names, Section, Table
+from ragsynth.settings.target import TargetSettings
+
+LOCAL = "local"
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(0, ge=0)
+
+
+class Settings(Section):
+    outputs: Path = Path("outputs")
+    seed: int = 0
+
+    llm: str = LOCAL
+    judge: str = LOCAL
+    embedder: str = LOCAL
+    concurrency: int = Field(16, ge=1, le=512)
+    timeout: float = Field(120, gt=0)
+    retries: int = Field(5, ge=0, le=20)
+    requests_per_minute: float | None = Field(None, gt=0)
+    max_calls: int | None = Field(None, ge=0)
+    max_cost: float | None = Field(None, ge=0)
+    prices: Annotated[dict[str, Price], Table] = {}
+    cache: bool = True
+
+    metrics: Names = ()
+    judge_share: float | None = Field(None, gt=0, le=1)
+    evidence_rank: int | None = Field(None, ge=1)
+    evidence_chars: int | None = Field(None, ge=1)
+    prompts: Path | None = None
+    max_failure_share: float = Field(0.2, ge=0, le=1)
+    columns: Annotated[dict[str, str], Table] = {}
+
+    batch_size: int = Field(50, ge=1)
+    runner: str = Field("threads", pattern=r"^(threads|dask|(tcp|tls)://.+)$")
+    webhook: str | None = None
+
+    target: TargetSettings = TargetSettings()
+    corpus: CorpusSettings = CorpusSettings()
+    build: BuildSettings = BuildSettings()
+    compare: CompareSettings = CompareSettings()
+    monitor: MonitorSettings = MonitorSettings()

@@ -1,0 +1,1 @@
+"""Load, compute, save: where the clients and the store meet the logic."""

@@ -1,0 +1,1 @@
+"""Sentences, words and quotes, in English and Japanese."""

@@ -1,0 +1,27 @@
+"""Keyword search over passages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ragsynth.text.words import content_words
+
+
+class KeywordIndex:
+    """BM25."""
+
+    def __init__(self, passages: Sequence[str]) -> None:
+        import bm25s
+
+        self._index = bm25s.BM25()
+        self._index.index([content_words(text) or [" "] for text in passages], show_progress=False)
+
+    def search(self, query: str, limit: int) -> list[tuple[int, float]]:
+        """(position, score) of the best passages that share a word with the query, best first."""
+        words = content_words(query)
+        if not words:
+            return []
+        scores = self._index.get_scores(words)
+        matches = np.flatnonzero(scores > 0)
+        best = matches[np.argsort(-scores[matches], kind="stable")[:limit]]
+        return [(int(at), float(scores[at])) for at in best]
