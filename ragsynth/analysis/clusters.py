@@ -1,0 +1,46 @@
+"""How uncertain a mean is when its questions come in clusters."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+# Scores closer than this differ by rounding alone.
+EPSILON = 1e-9
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    variance: float  # of the mean
+    df: float  # degrees of freedom
+    clusters: float  # as many equal clusters would carry the same weight
+
+
+def encode(names: Sequence[Hashable]) -> Codes:
+    """Cluster names as 0, 1, ..."""
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.intp)
+
+
+def uncertainty(values: Floats, codes: Codes) -> Uncertainty | None:
+    """The bias-reduced (CR2) variance, with the degrees of freedom of Bell and McCaffrey (2002).
+
+    With one question in each cluster this is s^2 / n on n - 1 degrees of freedom.
+    None for a single cluster, which says nothing of how clusters differ.
+    """
+    sizes = np.bincount(codes)
+    present = sizes > 0
+    if present.sum() < 2:
+        return None
+    share = sizes[present] / len(values)
+    totals = np.bincount(codes, values - values.mean())[present] / len(values)
+    odds = share**2 / (1 - share)
+    return Uncertainty(
+        variance=float((totals**2 / (1 - share)).sum()),
+        df=max(1.0, float(1 / ((share**2).sum() + odds.sum() ** 2 - (odds**2).sum()))),
+        clusters=float(1 / (share**2).sum()),
+    )
