@@ -159,6 +159,7 @@ class Verdict:
     text: str
     verdict: bool | None
     probability: float | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -209,6 +210,7 @@ class Call:
     completion_tokens: int
     cost: float | None  # None: the price is unknown, which is not a price of 0
     cached: bool
+    key: str  # of the reply in the cache
 
 
 @dataclass(frozen=True)
@@ -233,6 +235,16 @@ class Run:
     meta: dict[str, str] = field(default_factory=dict)
     git_commit: str | None = None
     ragsynth_version: str = ""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The run that a set and target are compared with."""
+
+    dataset: str | None
+    target: str | None
+    run_id: str
+    pinned_at: datetime
 
 
 @dataclass(frozen=True)

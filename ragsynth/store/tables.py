@@ -1,0 +1,109 @@
+"""The stored format: each table's columns, and the one place that writes Parquet."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ragsynth.errors import InputError
+from ragsynth.store.files import atomic
+
+FORMAT_VERSION = 1
+_VERSION_KEY = b"ragsynth_format"
+_ROWS_AT_A_TIME = 500
+
+Row = Mapping[str, Any]
+
+_TYPES = {
+    "": pa.string(),
+    "int": pa.int64(),
+    "float": pa.float64(),
+    "bool": pa.bool_(),
+    "time": pa.timestamp("us", tz="UTC"),
+    "list": pa.list_(pa.string()),
+    "map": pa.map_(pa.string(), pa.string()),
+}
+
+
+def _schema(columns: str) -> pa.Schema:
+    named = (column.partition(":") for column in f"run_id {columns}".split())
+    return pa.schema(
+        [(name, _TYPES[kind]) for name, _, kind in named],
+        metadata={_VERSION_KEY: str(FORMAT_VERSION)},
+    )
+
+
+_SET = "dataset version:int"
+_GOLDEN = """golden_id user_input reference reference_contexts:list question_type language origin
+    style reference_context_ids:list group tags:map"""
+
+SCHEMAS = {
+    "runs": _schema(
+        f"""kind label status reason started_at:time finished_at:time {_SET} corpus corpus_hash
+        target source llm judge embedder settings meta:map git_commit ragsynth_version"""
+    ),
+    "documents": _schema("corpus doc_id title content_hash text status reason"),
+    "chunks": _schema(
+        "corpus chunk_id doc_id content_hash start_char:int end_char:int text heading page:int"
+    ),
+    "goldens": _schema(f"{_SET} {_GOLDEN}"),
+    "evidence": _schema(
+        f"{_SET} golden_id hop:int doc_id content_hash start_char:int end_char:int quote"
+    ),
+    "rejects": _schema(f"{_SET} user_input reference filter reason golden_id doc_id"),
+    "quality": _schema(f"{_SET} section measure before:float after:float target:float"),
+    "replies": _schema(
+        f"""{_GOLDEN} doc_id evidence response retrieved_contexts:list retrieved_context_ids:list
+        ranked:bool latency_ms:float error fault"""
+    ),
+    "scores": _schema("golden_id metric value:float status reason judge fingerprint"),
+    "verdicts": _schema(
+        "golden_id metric judge kind position:int text verdict:bool probability:float reason"
+    ),
+    "diagnoses": _schema("golden_id stage cause advice"),
+    "llm_calls": _schema(
+        "step model prompt_tokens:int completion_tokens:int tokens:int cost:float cached:bool"
+    ),
+    "metric_history": _schema(
+        f"""started_at:time label {_SET} target metric judge fingerprint estimator mean:float
+        ci_low:float ci_high:float n_scored:int n_total:int n_not_applicable:int
+        n_target_failed:int n_judge_failed:int"""
+    ),
+    "baselines": _schema("dataset target pinned_at:time"),
+}
+
+
+def write_table(path: Path, table: str, rows: Iterable[Row]) -> None:
+    """Streams the rows, so that a long run is never whole in memory. No rows, no file."""
+    schema = SCHEMAS[table]
+    remaining = iter(rows)
+    group = list(islice(remaining, _ROWS_AT_A_TIME))
+    if not group:
+        return
+    with (
+        atomic(path, durable=True) as file,
+        pq.ParquetWriter(file, schema, compression="zstd") as writer,
+    ):
+        while group:
+            writer.write_table(pa.Table.from_pylist(group, schema))
+            group = list(islice(remaining, _ROWS_AT_A_TIME))
+
+
+def read_table(path: Path) -> Iterator[dict[str, Any]]:
+    if not path.exists():
+        return
+    try:
+        with pq.ParquetFile(path) as file:
+            if int(file.schema_arrow.metadata[_VERSION_KEY]) > FORMAT_VERSION:
+                raise InputError(f"{path} was written by a newer ragsynth. Upgrade to read it.")
+            for group in file.iter_batches(_ROWS_AT_A_TIME):
+                yield from plain_rows(group)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it from a backup.") from None
+
+
+def plain_rows(table: pa.Table) -> list[dict[str, Any]]:
+    return list(table.to_pylist(maps_as_pydicts="lossy"))
