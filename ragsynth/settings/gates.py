@@ -1,5 +1,7 @@
 """[compare] and [monitor]: when a result is bad enough to fail."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ragsynth.settings.section import Section
@@ -7,7 +9,14 @@ from ragsynth.settings.section import Section
 
 class CompareSettings(Section):
     tolerance: float = Field(0.05, ge=0, le=1)
+    strict: bool = False
+    rule: Literal["test", "threshold"] = "test"
 
 
 class MonitorSettings(Section):
     share: float = Field(0.05, gt=0, le=1)
+    hours: float = Field(24, gt=0, le=24 * 366 * 100)
+    warn: float = Field(0.75, ge=0, le=1)
+    alert: float = Field(0.60, ge=0, le=1)
+    min_samples: int = Field(10, ge=1)
+    dataset: str | None = None  # the golden set that drift is measured against; else the newest
