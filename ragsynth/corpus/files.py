@@ -1,0 +1,71 @@
+"""Finds a corpus's files, and opens those that are within its bounds and limits."""
+
+import io
+import os
+import zipfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ragsynth.corpus.parsed import Unreadable
+from ragsynth.settings.corpus import CorpusSettings
+
+MB = 1_000_000
+_LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_OLE = b"\xd0\xcf\x11\xe0"  # the container of Office 97 files, and of encrypted newer ones
+
+
+def find_files(folder: Path, ignore: Sequence[Path]) -> Iterator[Path]:
+    """Also yields links and closed folders, so that they are listed as skipped."""
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if path.name.startswith((".", "~$")) or path.name.lower() in _LITTER or path in ignore:
+            continue
+        if not path.is_symlink() and path.is_dir() and os.access(path, os.R_OK | os.X_OK):
+            yield from find_files(path, ignore)
+        else:
+            yield path
+
+
+def check_place(path: Path, root: Path) -> None:
+    if path.is_symlink():
+        if not Path(os.path.realpath(path)).is_relative_to(root):
+            raise Unreadable("It is a link out of the corpus. Copy its target into the corpus.")
+        if not path.is_file():
+            raise Unreadable("It is a link to a folder or to nothing. Remove the link.")
+    if path.is_dir():
+        raise Unreadable("The folder cannot be opened. Check its permissions.")
+    if not path.is_file():
+        raise Unreadable("It is not a regular file. Move it out of the corpus.")
+
+
+def load(path: Path, settings: CorpusSettings) -> bytes:
+    try:
+        size = path.stat().st_size
+        if size > settings.max_file_mb * MB:
+            raise Unreadable(
+                f"At {size / MB:,.1f} MB it is over the limit of {settings.max_file_mb:g} MB. "
+                "Split it, or raise corpus.max_file_mb."
+            )
+        if not size:
+            raise Unreadable("It is empty. Fill it or remove it.")
+        return path.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"It cannot be opened ({error.strerror}). Check its access.") from None
+
+
+def check_archive(data: bytes, settings: CorpusSettings) -> None:
+    """The stated sizes can be trusted, since zipfile never unpacks a member past its own."""
+    if data.startswith(_OLE):
+        raise Unreadable(
+            "It is encrypted, or an old Office file under a new name. "
+            "Save a copy in the current format, with no password."
+        )
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+    if any(member.flag_bits & 1 for member in members):
+        raise Unreadable("It is encrypted. Save a copy with no password.")
+    size = sum(member.file_size for member in members)
+    if size > settings.max_unpacked_mb * MB:
+        raise Unreadable(
+            f"It unpacks to {size / MB:,.1f} MB, over the limit of "
+            f"{settings.max_unpacked_mb:g} MB. Split it, or raise corpus.max_unpacked_mb."
+        )

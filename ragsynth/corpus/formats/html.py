@@ -1,0 +1,106 @@
+"""HTML, partitioned by unstructured once the page is in a shape from which it loses nothing."""
+
+import re
+from collections.abc import Iterator
+
+import lxml.etree
+import lxml.html
+from lxml.html import HtmlElement
+from unstructured.partition.html import partition_html
+
+from ragsynth.corpus.html_tables import cell_text, is_layout, row_paragraphs
+from ragsynth.corpus.navigation import main_content
+from ragsynth.corpus.parsed import Paragraph, Parsed, assemble, one_line, source_text
+from ragsynth.corpus.partitioning import OPTIONS
+from ragsynth.text.words import CJK
+
+_KEPT = {"h1", "h2", "h3", "h4", "h5", "h6", "pre"}
+_BLOCKS = re.compile(
+    r"address|article|aside|blockquote|body|caption|center|d[dlt]|details|div|fieldset|figcaption"
+    r"|figure|footer|form|header|hgroup|hr|legend|li|main|[ou]l|p|section|summary"
+    r"|t(?:able|body|foot|head|[dhr])"
+)
+_TEXT_START = re.compile(r">\s*+(?=[^<])")
+_WRAP_IN_JAPANESE = re.compile(rf"(?<=[{CJK}、。])[ \t]*+\n\s*+(?=[{CJK}「])")
+_BREAK = "\u2063"  # stands for <br>, which unstructured would make a space
+_BREAKS = re.compile(rf" ?{_BREAK} ?")
+
+
+def read(data: bytes) -> Parsed:
+    return read_markup(source_text(data))
+
+
+def read_markup(markup: str) -> Parsed:
+    page = parse_page(markup)
+    title = one_line(page.findtext("head/title") or "")
+    parsed = assemble(paragraphs(main_content(page)))
+    # A <title> tends to add the site's name to the heading.
+    if title and not (parsed.title and title.startswith(parsed.title)):
+        return Parsed(parsed.text, parsed.blocks, title)
+    return parsed
+
+
+def parse_page(markup: str) -> HtmlElement:
+    # The encoding is named so that a stale <meta charset> cannot undo the decoding.
+    parser = lxml.html.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    page = lxml.etree.fromstring(markup.encode(errors="replace"), parser)
+    return lxml.html.Element("html") if page is None else page
+
+
+def paragraphs(content: HtmlElement) -> Iterator[Paragraph]:
+    _mark_list_items(content)
+    _write_out_tables(content)
+    _simplify(content)
+    markup = lxml.html.tostring(content, encoding="unicode", with_tail=False)
+    # After a word joiner, the minus of "-5 °C" is not taken for a bullet and removed.
+    markup = _TEXT_START.sub("\\g<0>\u2060", markup)
+    for element in partition_html(text=markup, **OPTIONS):
+        if element.category == "Title":
+            level = (element.metadata.category_depth or 0) + 1
+            yield Paragraph(element.text.replace(_BREAK, " "), "heading", level)
+        elif element.category == "CodeSnippet":
+            yield Paragraph(element.text.replace(_BREAK, "\n"), "whole")
+        else:
+            lines = _BREAKS.sub("\n", element.text.replace("\u2060", ""))
+            yield from map(Paragraph, lines.split("\n\n"))
+
+
+def _mark_list_items(content: HtmlElement) -> None:
+    for items in content.iter("ol", "ul"):
+        start = items.get("start", "1")
+        for number, item in enumerate(items.findall("li"), int(start) if start.isdecimal() else 1):
+            if not cell_text(item):
+                continue
+            while not (item.text or "").strip() and len(item) and item[0].tag in ("p", "div"):
+                item = item[0]
+            item.text = (f"{number}. " if items.tag == "ol" else "- ") + (item.text or "")
+
+
+def _write_out_tables(content: HtmlElement) -> None:
+    for table in [table for table in content.iter("table") if not is_layout(table)]:
+        rows = list(row_paragraphs(table))
+        table.clear(keep_tail=True)
+        for row in rows:
+            lxml.etree.SubElement(table, "pre").text = row.text
+
+
+def _simplify(content: HtmlElement) -> None:
+    """unstructured drops <details>, <figure>, <form> and unknown tags with all that they hold."""
+    for element in content.iter():
+        element.attrib.clear()
+        if element.tag == "br":
+            element.text = _BREAK
+        elif element.tag == "sup" and (element.text or "").lstrip("-−").isdecimal():
+            element.text = "^" + element.text  # or 10³ would read as 103
+        if element.tag not in _KEPT:
+            element.tag = "div" if _BLOCKS.fullmatch(element.tag) else "span"
+    for code in content.findall(".//pre"):
+        text = code.text_content()
+        code.clear(keep_tail=True)
+        code.text = text
+    for element in content.iter("div", "span"):
+        element.text = element.text and _WRAP_IN_JAPANESE.sub("", element.text)
+        element.tail = element.tail and _WRAP_IN_JAPANESE.sub("", element.tail)
+    content.tag = "div"

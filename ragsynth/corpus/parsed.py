@@ -1,0 +1,90 @@
+"""What every format is read into: one text, and the places where its blocks start."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ragsynth.text.decoding import decode
+
+# "whole" is code, a table or a row: cut at a sentence border, it would lose its meaning.
+Kind = Literal["heading", "prose", "whole"]
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Unreadable(Exception):
+    """Why a file is skipped, and what to do about it."""
+
+
+class Block(NamedTuple):
+    """A block runs to the start of the next one, so no text can fall between two."""
+
+    start: int
+    kind: Kind = "prose"
+    level: int = 0  # of a heading: 1 is the highest
+    name: str = ""  # of a heading, without its markup
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Parsed:
+    text: str
+    blocks: list[Block]
+    title: str = ""
+
+
+class Paragraph(NamedTuple):
+    """A block of a format whose text is extracted, and so has no offset yet."""
+
+    text: str
+    kind: Kind = "prose"
+    level: int = 0
+    page: int | None = None
+    joint: str = "\n\n"  # what parts it from the one before; less where a page broke a sentence
+
+
+def assemble(paragraphs: Iterable[Paragraph], title: str = "") -> Parsed:
+    parts: list[str] = []
+    blocks: list[Block] = []
+    length = 0
+    for paragraph in paragraphs:
+        text = _INVISIBLE.sub("", encodable(paragraph.text)).replace("\xa0", " ")
+        text = text.strip("\n").rstrip() if paragraph.kind == "whole" else text.strip()
+        if not text:
+            continue
+        name = ""
+        if paragraph.kind == "heading":
+            text = name = one_line(text)
+        joint = paragraph.joint if parts else ""
+        start = length + len(joint)
+        blocks.append(Block(start, paragraph.kind, paragraph.level, name, paragraph.page))
+        parts += [joint, text]
+        length = start + len(text)
+    return Parsed("".join(parts), blocks, one_line(encodable(title)) or opening_heading(blocks))
+
+
+def opening_heading(blocks: list[Block]) -> str:
+    """A heading near the top that no later one outranks names the document."""
+    top = min((block.level for block in blocks if block.kind == "heading"), default=0)
+    return next((b.name for b in blocks[:3] if b.kind == "heading" and b.level == top), "")
+
+
+def source_text(data: bytes) -> str:
+    """A text file's characters, whichever system saved it."""
+    text = decode(data)
+    if text is None:
+        raise Unreadable(
+            "It is not text in UTF-8, UTF-16, Shift_JIS, EUC-JP or Windows-1252. Save it as UTF-8."
+        )
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def encodable(text: str) -> str:
+    """Half a surrogate pair cannot be stored or sent to a model."""
+    return _SURROGATE.sub("\ufffd", text)
