@@ -1,8 +1,30 @@
 """[target]: how to ask the system under test."""
 
-from ragsynth.settings.section import Section
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, JsonValue
+
+from ragsynth.settings.section import Section, Table
+
+DEFAULT_BODY: dict[str, JsonValue] = {"question": "{question}"}
+
+_Upper = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
+_HeaderValue = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class TargetSettings(Section):
-    url: str | None = None
-    concurrency: int = 4
+    url: str | None = None  # an http(s) URL, or module:function
+    concurrency: int = Field(4, ge=1, le=512)
+    timeout: float = Field(120, gt=0, le=86_400)  # seconds, for the whole reply
+    max_reply_mb: float = Field(20, gt=0)
+
+    method: Annotated[Literal["POST", "GET", "PUT", "PATCH"], _Upper] = "POST"
+    headers: Annotated[dict[str, _HeaderValue], Table] = {}
+    body: Annotated[dict[str, JsonValue], Table] = DEFAULT_BODY
+
+    # JMESPath. None reads the default shape, where a part may be absent; "" switches a part off.
+    answer: str | None = None
+    contexts: str | None = None
+    ids: str | None = None
+    error: str | None = None
+    ranked: bool = True

@@ -1,0 +1,5 @@
+"""The system under test: an HTTP endpoint or a Python function."""
+
+from ragsynth.target.asking import open_target, probe
+
+__all__ = ["open_target", "probe"]

@@ -1,0 +1,96 @@
+"""One question to the target, and whatever happens as a Reply."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Protocol
+
+from ragsynth.errors import InputError
+from ragsynth.protocols import Target
+from ragsynth.records import Reply
+from ragsynth.settings.secrets import credentials, expand, scrub, without
+from ragsynth.settings.target import TargetSettings
+from ragsynth.target.deadline import within
+from ragsynth.target.faults import Fault
+from ragsynth.target.function import Function, import_function
+from ragsynth.target.mapping import ReplyMapping
+from ragsynth.target.payload import Payload
+
+_FUNCTION_NAME = re.compile(r"[^\W\d][\w.-]*:[^\W\d][\w.]*")
+
+
+class _Source(Protocol):
+    def fetch(self, question: str, payload: Payload) -> None:
+        """Fills the payload as the reply arrives, so that part of one can still be shown."""
+        ...
+
+
+def open_target(settings: TargetSettings, function: Callable[[str], Any] | None = None) -> Target:
+    """Raises InputError for bad settings. The target may be asked from many threads."""
+    return _MappedTarget(settings, function)
+
+
+def probe(settings: TargetSettings, question: str) -> tuple[str, Reply]:
+    """The reply as it came, less any secret, and what was read from it."""
+    payload = Payload()
+    reply = _MappedTarget(settings, None).exchange(question, payload)
+    return scrub(payload.text), reply
+
+
+class _MappedTarget:
+    def __init__(self, settings: TargetSettings, function: Callable[[str], Any] | None) -> None:
+        self._settings = settings
+        self._mapping = ReplyMapping(settings)
+        self._source = _open_source(settings, function)
+        sent = set() if isinstance(self._source, Function) else credentials(settings)
+        # A key such as "password" or "ollama" is also a word, and answers must keep their words.
+        self._secrets = [value for value in sent if len(value) >= 8 and not value.isalpha()]
+
+    def ask(self, question: str) -> Reply:
+        return self.exchange(question, Payload())
+
+    def exchange(self, question: str, payload: Payload) -> Reply:
+        question = _well_formed(question)
+        started = time.perf_counter()
+        try:
+            try:
+                within(self._settings.timeout, lambda: self._source.fetch(question, payload))
+            finally:
+                latency_ms = (time.perf_counter() - started) * 1000
+            reply = self._mapping.read(payload.parse(), streamed=payload.streamed)
+        except Fault as fault:
+            reply = Reply(error=scrub(_well_formed(str(fault))), fault=fault.kind)
+        return replace(
+            reply,
+            response=reply.response and self._clean(reply.response),
+            retrieved_contexts=self._clean_all(reply.retrieved_contexts),
+            retrieved_context_ids=self._clean_all(reply.retrieved_context_ids),
+            ranked=self._settings.ranked,
+            latency_ms=latency_ms,
+        )
+
+    def _clean(self, text: str) -> str:
+        return without(_well_formed(text), self._secrets)
+
+    def _clean_all(self, texts: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return texts and tuple(map(self._clean, texts))
+
+
+def _open_source(settings: TargetSettings, function: Callable[[str], Any] | None) -> _Source:
+    if function is not None:
+        return Function(function, settings)
+    address = expand(settings.url or "").strip()
+    if not address:
+        raise InputError("No target is set. Pass --target URL, or set url under [target].")
+    if _FUNCTION_NAME.fullmatch(address):
+        return Function(import_function(address), settings)
+
+    from ragsynth.target.endpoint import Endpoint
+
+    return Endpoint(settings)
+
+
+def _well_formed(text: str) -> str:
+    """Joins the halves of an emoji that a stream sent apart, and replaces a half left alone."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

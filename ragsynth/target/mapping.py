@@ -1,0 +1,155 @@
+"""Reads answer, contexts and ids out of a reply."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from ragsynth.errors import InputError
+from ragsynth.records import Reply
+from ragsynth.settings.target import TargetSettings
+from ragsynth.target.expression import Expression
+from ragsynth.target.faults import Fault, excerpt
+
+_ABSENT: Any = object()
+_PARTS = ("answer", "contexts", "ids", "error")
+
+
+class ReplyMapping:
+    def __init__(self, settings: TargetSettings) -> None:
+        given = {part: text for part in _PARTS if (text := getattr(settings, part)) is not None}
+        self._off = {part for part, text in given.items() if not text.strip()}
+        self._expressions = {
+            part: Expression(part, text) for part, text in given.items() if part not in self._off
+        }
+        if {"answer", "contexts"} <= self._off and "ids" not in self._expressions:
+            raise InputError(
+                "target.answer and target.contexts are both switched off, so there is nothing "
+                "to score. Set at least one."
+            )
+
+    def read(self, document: Any, streamed: bool) -> Reply:
+        if error := self._error(document, streamed):
+            said = error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
+            raise Fault(f"The target reported an error: {excerpt(said, 500)} See the target's log.")
+        answer, contexts, ids = (self._part(part, document, streamed) for part in _PARTS[:3])
+        if answer is contexts is ids is _ABSENT:
+            wanted = [part for part in _PARTS[:2] if part not in self._off]
+            raise Fault(
+                f"The reply has no {' and no '.join(map(repr, wanted))}. {_keys(document)} Set "
+                f"{' and '.join(f'target.{part}' for part in wanted)} to where it holds them.",
+                "mapping",
+            )
+        items = None if contexts is _ABSENT else _items(contexts)
+        return Reply(
+            response=None if answer is _ABSENT else _answer(answer),
+            retrieved_contexts=None if items is None else tuple(map(_context, items)),
+            retrieved_context_ids=self._ids(ids, items),
+        )
+
+    def _error(self, document: Any, streamed: bool) -> Any:
+        if "error" in self._off:
+            return None
+        if expression := self._expressions.get("error"):
+            return expression.search(document)
+        for item in document if streamed else [document]:
+            if isinstance(item, dict) and item.get("error"):
+                return item if item["error"] is True else item["error"]
+            if streamed and isinstance(item, dict) and item.get("event") == "error":
+                return item
+        return None
+
+    def _part(self, part: str, document: Any, streamed: bool) -> Any:
+        if expression := self._expressions.get(part):
+            value = expression.search(document)
+            if value in (None, [], "") and expression.misses(document):
+                raise Fault(
+                    f"'{expression.source}' finds nothing in the reply. {_keys(document)} "
+                    f"Change target.{part}.",
+                    "mapping",
+                )
+        elif part in self._off or part == "ids":
+            return _ABSENT
+        else:
+            value = _by_default(part, document if streamed else [document])
+        if value is None:
+            raise Fault(
+                f"The reply has null for its {part}. See the target's log; "
+                f'if it never gives this part, set target.{part} = "".'
+            )
+        return value
+
+    def _ids(self, ids: Any, contexts: list[Any] | None) -> tuple[str, ...] | None:
+        if ids is not _ABSENT:
+            return tuple(map(_id, _items(ids)))
+        if contexts is None or "ids" in self._off:
+            return None
+        own = [item.get("id") if isinstance(item, dict) else None for item in contexts]
+        return tuple(map(_id, own)) if all(map(_is_scalar, own)) else None
+
+
+def _by_default(part: str, objects: list[Any]) -> Any:
+    values = [item[part] for item in objects if isinstance(item, dict) and part in item]
+    if len(values) > 1:
+        raise Fault(
+            f"Several events hold '{part}'. Set target.{part} to '[].{part}[]' if they are "
+            f"pieces, or to '[].{part} | [-1]' if the last one is complete.",
+            "mapping",
+        )
+    return values[0] if values else _ABSENT
+
+
+def _answer(value: Any) -> str:
+    pieces = _items(value)
+    if not all(map(_is_scalar, pieces)):
+        raise Fault(f"The answer is not text. {_keys(value)} Change target.answer.", "mapping")
+    return "".join(map(str, pieces))
+
+
+def _context(item: Any) -> str:
+    text = item.get("text", _ABSENT) if isinstance(item, dict) else item
+    if text is None:
+        raise Fault("One of the reply's contexts is null. See the target's log.")
+    if not isinstance(text, str):
+        raise Fault(
+            f"A context is neither text nor an object with 'text'. {_keys(item)} "
+            "Set target.contexts to the texts, as in contexts[].content.",
+            "mapping",
+        )
+    return text
+
+
+def _id(value: Any) -> str:
+    if not _is_scalar(value):
+        raise Fault(f"An id is not text or a number. {_keys(value)} Change target.ids.", "mapping")
+    return str(value)
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [] if value == "" else [value]
+
+
+def _is_scalar(value: Any) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _keys(value: Any) -> str:
+    paths = list(dict.fromkeys(islice(_paths(value, "", depth=6), 50_000)))
+    if not any(path.strip("[]") for path in paths):
+        return f"It is {excerpt(json.dumps(value, ensure_ascii=False), 80)}."
+    return f"Its keys are: {excerpt(', '.join(paths), 600)}."
+
+
+def _paths(value: Any, path: str, depth: int) -> Iterator[str]:
+    """Written as JMESPath, ready to be pasted into a setting."""
+    if isinstance(value, dict) and value and depth:
+        for key, item in value.items():
+            name = key if key.isascii() and key.isidentifier() else f'"{key}"'
+            yield from _paths(item, f"{path}.{name}" if path else name, depth - 1)
+    elif isinstance(value, list) and value and depth:
+        for item in value:
+            yield from _paths(item, f"{path}[]", depth - 1)
+    else:
+        yield path
