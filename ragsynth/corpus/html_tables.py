@@ -1,9 +1,10 @@
 """Reads a <table>, from a web page or as unstructured gives it for an office file."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from lxml import etree
-from lxml.html import HtmlElement
+from lxml.html import HtmlElement, fragment_fromstring
 
 from ragsynth.corpus.parsed import Paragraph, one_line
 from ragsynth.corpus.rows import table_paragraphs
@@ -16,7 +17,7 @@ def is_layout(table: HtmlElement) -> bool:
     """Older pages and emails use tables to place whole sections."""
     if table.get("role") == "presentation" or len(_rows(table)) < 2:
         return True
-    return bool(table.xpath(".//table | .//h1 | .//h2 | .//pre"))
+    return bool(table.xpath(".//table[count(.//tr) > 1] | .//h1 | .//h2 | .//pre"))
 
 
 def row_paragraphs(table: HtmlElement, page: int | None = None) -> Iterator[Paragraph]:
@@ -26,10 +27,20 @@ def row_paragraphs(table: HtmlElement, page: int | None = None) -> Iterator[Para
     yield from table_paragraphs(_grid(rows), _header_rows(rows), page)
 
 
+def element_rows(element: Any) -> Iterator[Paragraph]:
+    """The rows of one of unstructured's Table elements."""
+    page = element.metadata.page_number
+    if markup := element.metadata.text_as_html:
+        return row_paragraphs(fragment_fromstring(markup), page)
+    return iter([Paragraph(element.text, page=page)])
+
+
 def cell_text(cell: HtmlElement) -> str:
     parts = []
     for event, element in etree.iterwalk(cell, events=("start", "end")):
-        parts.append(" " * (element.tag in _PARTED))
+        if element.tag in _PARTED:
+            between_items = event == "end" and element.tag == "li" and element.getnext() is not None
+            parts.append(", " if between_items else " ")
         if event == "start":
             parts.append(element.text or "")
         elif element is not cell:
@@ -38,7 +49,8 @@ def cell_text(cell: HtmlElement) -> str:
 
 
 def _rows(table: HtmlElement) -> list[HtmlElement]:
-    return list(table.iter("tr"))
+    """Its own rows, and not those of a table in one of its cells."""
+    return [row for row in table.iter("tr") if next(row.iterancestors("table")) is table]
 
 
 def _header_rows(rows: list[list[HtmlElement]]) -> int | None:

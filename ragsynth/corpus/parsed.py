@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ragsynth.text.decoding import decode
@@ -28,11 +27,11 @@ class Block(NamedTuple):
     page: int | None = None
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     text: str
     blocks: list[Block]
     title: str = ""
+    warning: str = ""  # what could not be read, in a file of which the rest could
 
 
 class Paragraph(NamedTuple):
@@ -42,7 +41,6 @@ class Paragraph(NamedTuple):
     kind: Kind = "prose"
     level: int = 0
     page: int | None = None
-    joint: str = "\n\n"  # what parts it from the one before; less where a page broke a sentence
 
 
 def assemble(paragraphs: Iterable[Paragraph], title: str = "") -> Parsed:
@@ -57,7 +55,7 @@ def assemble(paragraphs: Iterable[Paragraph], title: str = "") -> Parsed:
         name = ""
         if paragraph.kind == "heading":
             text = name = one_line(text)
-        joint = paragraph.joint if parts else ""
+        joint = "\n\n" if parts else ""
         start = length + len(joint)
         blocks.append(Block(start, paragraph.kind, paragraph.level, name, paragraph.page))
         parts += [joint, text]

@@ -55,6 +55,8 @@ def read_corpus(
                 if isinstance(content, str):
                     documents.append(Document(place, place, "", digest(""), "skipped", content))
                     continue
+                if content.warning:
+                    log.warning("%s: %s", place, content.warning)
                 title = content.title or _readable(doc_id)
                 documents.append(Document(doc_id, title, content.text, digest(content.text)))
                 chunks += chunk_document(documents[-1], content, settings.chunk_size)
@@ -101,7 +103,7 @@ def _parse(form: Format, data: bytes, settings: CorpusSettings, cache: Cache | N
         if form.zipped:
             files.check_archive(data, settings)
         if saved is not None:
-            return Parsed(saved["text"], [Block(*row) for row in saved["blocks"]], saved["title"])
+            return Parsed(**saved | {"blocks": [Block(*row) for row in saved["blocks"]]})
         parsed = form.read(data)
     except (Unreadable, ImportError):
         raise
@@ -115,8 +117,7 @@ def _parse(form: Format, data: bytes, settings: CorpusSettings, cache: Cache | N
     if not parsed.text.strip():
         raise Unreadable("It holds no text. If its content is in pictures, run OCR on them first.")
     if cache is not None:
-        blocks = [list(block) for block in parsed.blocks]
-        cache.put(key, {"text": parsed.text, "blocks": blocks, "title": parsed.title})
+        cache.put(key, parsed._asdict())
     return parsed
 
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from ragsynth.corpus.parsed import Paragraph, one_line
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
+_HAS_A_NUMBER = re.compile(r"\W*\d")
 _ROWS_SEARCHED = 30
 
 
@@ -24,7 +25,9 @@ def table_paragraphs(
     body = rows[first + header_rows :]
     if header_rows and body:
         columns = zip_longest(*rows[first : first + header_rows], fillvalue="")
-        headers = [" ".join(_distinct(column)).rstrip(":：") for column in columns]
+        headers = [
+            " ".join(_distinct([name.strip("-:： ") for name in column])) for column in columns
+        ]
         lines = [*map(_bare, rows[:first]), *(_labelled(headers, row) for row in body)]
     else:
         lines = [_bare(row) for row in rows]
@@ -50,7 +53,11 @@ def _count_header_rows(rows: list[list[str]]) -> int:
     merged = [at for at in range(1, len(rows[0])) if rows[0][at] and rows[0][at] == rows[0][at - 1]]
     below = rows[1] if len(rows) > 2 else []
     parted = any(at < len(below) and below[at] != below[at - 1] for at in merged)
-    return 2 if parted and below[0] in ("", rows[0][0]) else 1
+    if parted and (below[0] in ("", rows[0][0]) or not rows[0][0]):
+        return 2
+    # Or the row below gives the units.
+    units = len(below) > 2 and below[0] in ("", "-") and not any(map(_HAS_A_NUMBER.match, below))
+    return 2 if units and any(map(_HAS_A_NUMBER.match, rows[2])) else 1
 
 
 def _labelled(headers: list[str], row: list[str]) -> str:

@@ -27,16 +27,12 @@ _BREAKS = re.compile(rf" ?{_BREAK} ?")
 
 
 def read(data: bytes) -> Parsed:
-    return read_markup(source_text(data))
-
-
-def read_markup(markup: str) -> Parsed:
-    page = parse_page(markup)
+    page = parse_page(source_text(data))
     title = one_line(page.findtext("head/title") or "")
     parsed = assemble(paragraphs(main_content(page)))
     # A <title> tends to add the site's name to the heading.
     if title and not (parsed.title and title.startswith(parsed.title)):
-        return Parsed(parsed.text, parsed.blocks, title)
+        return parsed._replace(title=title)
     return parsed
 
 
@@ -50,8 +46,11 @@ def parse_page(markup: str) -> HtmlElement:
 
 
 def paragraphs(content: HtmlElement) -> Iterator[Paragraph]:
-    _mark_list_items(content)
+    for power in content.iter("sup"):
+        if (power.text or "").lstrip("-−").isdecimal():
+            power.text = "^" + power.text  # or 10³ would read as 103
     _write_out_tables(content)
+    _mark_list_items(content)
     _simplify(content)
     markup = lxml.html.tostring(content, encoding="unicode", with_tail=False)
     # After a word joiner, the minus of "-5 °C" is not taken for a bullet and removed.
@@ -92,8 +91,6 @@ def _simplify(content: HtmlElement) -> None:
         element.attrib.clear()
         if element.tag == "br":
             element.text = _BREAK
-        elif element.tag == "sup" and (element.text or "").lstrip("-−").isdecimal():
-            element.text = "^" + element.text  # or 10³ would read as 103
         if element.tag not in _KEPT:
             element.tag = "div" if _BLOCKS.fullmatch(element.tag) else "span"
     for code in content.findall(".//pre"):

@@ -1,0 +1,84 @@
+"""Word documents, partitioned by unstructured once what it would pass over is brought into view."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import docx
+from docx.oxml.ns import qn
+from docx.oxml.parser import OxmlElement, parse_xml
+from lxml import etree
+from unstructured.partition.docx import partition_docx
+
+from ragsynth.corpus.html_tables import element_rows
+from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
+from ragsynth.corpus.partitioning import OPTIONS
+
+# Content controls, tracked insertions and fields: python-docx does not look inside them.
+_WRAPPERS = ("w:sdt", "w:sdtContent", "w:ins", "w:moveTo", "w:smartTag", "w:fldSimple")
+_NOT_TEXT = "//w:sdtPr | //w:sdtEndPr | //w:del | //w:moveFrom | //w:rt"
+_FURNITURE = ("Header", "Footer", "PageBreak")
+_NUMBERED = re.compile(r"\(?\w{1,4}(?:\.\w{1,3})*[.)]\s")
+
+
+def read(data: bytes) -> Parsed:
+    document = docx.Document(io.BytesIO(data))
+    _unwrap(document)
+    _keep_paragraphs_on_one_page(document.element)
+    _append_notes(document)
+    file = io.BytesIO()
+    document.save(file)
+    # The title among the file's properties is not used: it is often that of the template.
+    return assemble(_paragraphs(partition_docx(file=file, **OPTIONS)))
+
+
+def _paragraphs(elements: list[Any]) -> Iterator[Paragraph]:
+    for element in elements:
+        page = element.metadata.page_number
+        if element.category == "Table":
+            yield from element_rows(element)
+        elif element.category == "Title":
+            yield Paragraph(
+                element.text, "heading", (element.metadata.category_depth or 0) + 1, page
+            )
+        elif element.category == "ListItem" and not _NUMBERED.match(element.text):
+            yield Paragraph(f"- {element.text}", page=page)
+        elif element.category not in _FURNITURE:
+            yield Paragraph(element.text, page=page)
+
+
+def _unwrap(document: Any) -> None:
+    root = document.element
+    contents = {
+        style.style_id for style in document.styles if re.match(r"(?i)toc ", style.name or "")
+    }
+    entries = [
+        p for p in root.xpath("//w:p[w:pPr/w:pStyle][not(.//w:sectPr)]") if p.style in contents
+    ]
+    for element in [*root.xpath(_NOT_TEXT), *entries]:
+        element.getparent().remove(element)
+    etree.strip_tags(root, *map(qn, _WRAPPERS))
+    for text in root.xpath("//w:t[starts-with(., '-')]"):
+        if text.text[1:2].strip():  # a minus or an option, which unstructured takes for a bullet
+            text.text = "\u2060" + text.text
+
+
+def _keep_paragraphs_on_one_page(root: Any) -> None:
+    """unstructured cuts a sentence where a page ends, so the break moves to after the paragraph."""
+    for paragraph in root.xpath("w:body/w:p[w:r/w:lastRenderedPageBreak]"):
+        has_text = False
+        for part in paragraph.xpath("w:r/w:t | w:r/w:lastRenderedPageBreak"):
+            if part.tag == qn("w:t"):
+                has_text = True
+            elif has_text:
+                holder: Any = OxmlElement("w:p")
+                holder.add_r().append(part)
+                paragraph.addnext(holder)
+
+
+def _append_notes(document: Any) -> None:
+    for relation in list(document.part.rels.values()):
+        if relation.reltype.endswith(("/footnotes", "/endnotes")) and not relation.is_external:
+            for note in parse_xml(relation.target_part.blob).iter(qn("w:p")):
+                document.add_paragraph("".join(text.text or "" for text in note.iter(qn("w:t"))))

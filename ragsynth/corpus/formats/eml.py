@@ -1,0 +1,31 @@
+"""Email: the subject as a heading, who wrote when, and the body. Attachments are not read."""
+
+import codecs
+import email
+import email.policy
+from typing import cast
+
+from ragsynth.corpus.parsed import Paragraph, Parsed, assemble, source_text
+
+
+def read(data: bytes) -> Parsed:
+    message = email.message_from_bytes(
+        data.removeprefix(codecs.BOM_UTF8), policy=email.policy.default
+    )
+    subject = str(message.get("subject", ""))
+    fields = [f"{name}: {message[name]}" for name in ("From", "To", "Date") if message[name]]
+    found = [Paragraph(subject, "heading", 0), Paragraph("; ".join(fields), "whole")]
+    if body := message.get_body(("html", "plain")):
+        text = source_text(cast(bytes, body.get_payload(decode=True)))
+        if body.get_content_subtype() == "html":
+            from ragsynth.corpus.formats.html import paragraphs, parse_page
+            from ragsynth.corpus.navigation import main_content
+
+            found += paragraphs(main_content(parse_page(text)))
+        else:
+            found += map(Paragraph, text.split("\n\n"))
+    parsed = assemble(found, subject)
+    if count := sum(part.is_attachment() for part in message.walk()):
+        advice = "Save them into the corpus if they matter."
+        return parsed._replace(warning=f"Its {count} attachment(s) were not read. {advice}")
+    return parsed

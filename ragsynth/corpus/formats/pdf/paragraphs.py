@@ -1,0 +1,130 @@
+"""Joins the lines that a page wrapped, also across columns and pages, and finds the headings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ragsynth.corpus.formats.pdf.lines import BULLET, Line
+from ragsynth.corpus.formats.pdf.order import Placed
+from ragsynth.corpus.parsed import Paragraph
+from ragsynth.text.words import CJK
+
+_FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)」』）]*(?:\[\d+\])?$")
+_ITEM = re.compile(rf"{BULLET} |[•・●■]")
+_UNSPACED = re.compile(rf"[{CJK}、。，．「」（）]")
+_WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
+_HEADING_LENGTH = 120
+
+
+def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
+    lines = [item.line for item in flow if isinstance(item, Placed)]
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[line.size] += len(line.text)
+    body = max(sizes, key=sizes.__getitem__, default=1.0)
+    words = {word for line in lines for word in _WORD.findall(line.text.lower())}
+    runs = list(_runs(flow, body, _leading(lines)))
+    styles = {_style(run) for run in runs if isinstance(run, list) and _is_heading(run, body)}
+    levels = {style: level for level, style in enumerate(sorted(styles, reverse=True), 1)}
+    for run in runs:
+        if isinstance(run, Paragraph):
+            yield run
+        elif _is_heading(run, body):
+            yield Paragraph(_join(run, words), "heading", levels[_style(run)], run[0].page)
+        else:
+            yield Paragraph(_join(run, words), page=run[0].page)
+
+
+def _leading(lines: list[Line]) -> float:
+    """The usual step from one line of a paragraph to the next, in font sizes."""
+    steps = Counter(
+        round((line.bottom - before.bottom) / line.size, 1)
+        for before, line in pairwise(lines)
+        if line.size == before.size and 0 < line.bottom - before.bottom < 2.6 * line.size
+    )
+    return max(sorted(steps), key=steps.__getitem__, default=1.2)
+
+
+def _runs(
+    flow: list[Placed | Paragraph], body: float, leading: float
+) -> Iterator[list[Placed] | Paragraph]:
+    """The lines of each paragraph. Footnotes wait until the paragraph that they cut is over."""
+    run: list[Placed] = []
+    notes: list[list[Placed]] = []
+    for item in flow:
+        if isinstance(item, Placed) and run:
+            if item.line.size < 0.92 * body <= run[-1].line.size:
+                if notes and _continues(notes[-1][-1], item, leading):
+                    notes[-1].append(item)
+                else:
+                    notes.append([item])
+                continue
+            if _continues(run[-1], item, leading):
+                run.append(item)
+                continue
+        yield from filter(None, [run, *notes])
+        run, notes = [], []
+        if isinstance(item, Placed):
+            run.append(item)
+        else:
+            yield item
+    yield from filter(None, [run, *notes])
+
+
+def _continues(earlier: Placed, later: Placed, leading: float) -> bool:
+    before, line = earlier.line, later.line
+    if abs(before.size - line.size) > 0.08 * line.size or before.bold != line.bold:
+        return False
+    stopped = bool(_FULL_STOP.search(before.text))
+    room = earlier.edge - before.right
+    first_word = 1 if _UNSPACED.match(line.text) else len(line.text.split()[0])
+    wrapped = room < (line.right - line.left) * first_word / len(line.text) + 2 * line.size
+    # In a column that is narrower than the page, the edge says nothing.
+    wrapped |= not stopped and line.text[0].islower() and len(before.text) > 25
+    if _ITEM.match(line.text) and (stopped or not line.text.startswith("(")):
+        return False
+    if later.page != earlier.page or line.bottom < before.bottom:
+        return wrapped and not stopped
+    if line.bottom - before.bottom > (leading + 0.3) * line.size:
+        return False
+    indented = line.left - before.left > 0.6 * line.size and not _ITEM.match(before.text)
+    return wrapped and not (stopped and indented)
+
+
+def _style(run: list[Placed]) -> tuple[int, bool]:
+    return round(run[0].line.size), run[0].line.bold
+
+
+def _is_heading(run: list[Placed], body: float) -> bool:
+    first, last = run[0].line, run[-1].line
+    stands_out = first.size >= 1.15 * body or (first.bold and first.size >= 0.95 * body)
+    short = sum(len(item.line.text) for item in run) <= _HEADING_LENGTH
+    return (
+        stands_out and short and last.text[-1] not in ".,;。、" and bool(_WORD.search(first.text))
+    )
+
+
+def _join(run: list[Placed], words: set[str]) -> str:
+    parts = [run[0].line.text]
+    for item in run[1:]:
+        before, text = parts[-1], item.line.text
+        if _is_broken_word(before, text, words):
+            parts[-1] = before[:-1]
+        elif not (
+            _UNSPACED.match(before[-1])
+            or _UNSPACED.match(text)
+            or (before[-1] in "-–—/\xad" and before[-2:-1].strip())
+        ):
+            parts.append(" ")
+        parts.append(text)
+    return "".join(parts)
+
+
+def _is_broken_word(before: str, after: str, words: set[str]) -> bool:
+    """The document's own words tell "tempera-ture" from "battery-powered"."""
+    head, tail = re.search(r"([^\W\d]+)-$", before[-40:]), re.match(r"[a-z]+", after)
+    if not head or not tail:
+        return False
+    start = head[1].lower()
+    return start + tail[0] in words or not (f"{start}-{tail[0]}" in words or start in words)

@@ -1,0 +1,67 @@
+"""Slides, partitioned by unstructured. Each slide is a page, and its speaker's notes come last."""
+
+import io
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import pptx
+from unstructured.partition.pptx import partition_pptx
+
+from ragsynth.corpus.html_tables import element_rows
+from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
+from ragsynth.corpus.partitioning import OPTIONS
+from ragsynth.corpus.rows import table_paragraphs
+
+_FURNITURE = ".//p:sp[p:nvSpPr/p:nvPr/p:ph[@type='ftr' or @type='sldNum' or @type='dt']]"
+
+
+def read(data: bytes) -> Parsed:
+    deck = pptx.Presentation(io.BytesIO(data))
+    for slide in deck.slides:
+        for shape in slide.element.xpath(_FURNITURE):
+            shape.getparent().remove(shape)
+    file = io.BytesIO()
+    deck.save(file)
+    elements = partition_pptx(file=file, include_page_breaks=False, **OPTIONS)
+    on_page = {
+        page: list(found) for page, found in groupby(elements, lambda e: e.metadata.page_number)
+    }
+    return assemble(
+        paragraph
+        for page, slide in enumerate(deck.slides, 1)
+        for paragraph in _slide(slide, on_page.get(page, []), page)
+    )
+
+
+def _slide(slide: Any, elements: list[Any], page: int) -> Iterator[Paragraph]:
+    # unstructured calls any short line a title, so the slide itself is asked.
+    title = slide.shapes.title.text if slide.shapes.title is not None else ""
+    yield Paragraph(title, "heading", 1, page)
+    title_lines = [line.split() for line in title.split("\n")]
+    for element in elements:
+        if element.category == "Table":
+            yield from element_rows(element)
+        elif element.text.split() in title_lines:
+            title_lines.remove(element.text.split())
+        else:
+            yield Paragraph(element.text, page=page)
+    for shape in slide.shapes:
+        if shape.has_chart:
+            yield from _chart(shape.chart, page)
+    if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
+        yield from (Paragraph(line, page=page) for line in notes.text.splitlines())
+
+
+def _chart(chart: Any, page: int) -> Iterator[Paragraph]:
+    """unstructured passes over charts, whose data is a table."""
+    if chart.has_title and chart.chart_title.has_text_frame:
+        yield Paragraph(chart.chart_title.text_frame.text, page=page)
+    try:
+        plots = [(list(plot.categories), list(plot.series)) for plot in chart.plots]
+    except (ValueError, NotImplementedError):  # a kind of chart that python-pptx does not know
+        return
+    for categories, series in plots:
+        columns = [["" if v is None else f"{v:.15g}" for v in one.values] for one in series]
+        if rows := list(zip(categories, *columns, strict=False)):
+            yield from table_paragraphs([["", *(one.name for one in series)], *rows], 1, page)
