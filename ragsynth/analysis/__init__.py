@@ -1,0 +1,1 @@
+"""Statistics over scores: means, comparisons, calibration, drift and diagnosis."""

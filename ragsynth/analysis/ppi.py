@@ -1,4 +1,4 @@
-"""Prediction-powered inference: a costly judge's mean, from a few of its scores and many cheap ones.
+"""Prediction-powered inference: a costly judge's mean, from few of its scores and many cheap ones.
 
 The estimator is PPI++ (Angelopoulos et al., arXiv:2311.01453): the mean of the costly scores,
 corrected by how far the cheap judge finds the judged rows from typical. The correction is weighted
@@ -29,7 +29,7 @@ def corrected_mean(
     truth = np.array([value for row in rows if (value := costly.get(row)) is not None])
     count, plain = len(truth), float(truth.mean())
 
-    # A row that a judge left unscored counts as typical for it, which keeps the correction unbiased.
+    # A row that a judge left unscored counts as typical for it, so the correction stays unbiased.
     typical = float(np.mean(list(cheap.values()))) if cheap else 0.0
     guess = np.array([cheap.get(row, typical) - typical for row in rows])
     error = np.zeros(len(rows))
@@ -49,6 +49,8 @@ def corrected_mean(
     df = max(1.0, among_judged.df - 1)
     variance = max(clustered, float(influence @ influence)) * (df + 2) / df
     # Judges that agree on every drawn row can still differ on others: allow for half such a row.
-    variance += 0.5 * (weight / count) ** 2 * (1 - share_drawn)
+    # It would be off by the whole scale where scores are 0 or 1, and by less where they are graded.
     spread = float(truth.var())
+    miss = weight * spread / (plain * (1 - plain))
+    variance += 0.5 * (miss / count) ** 2 * (1 - share_drawn)
     return mean, bounded_interval(mean, spread, spread / variance, df)

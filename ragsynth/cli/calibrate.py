@@ -1,0 +1,37 @@
+"""calibrate."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragsynth.cli.frame import Invocation, command
+
+
+@command("metrics", "seed")
+def calibrate(
+    cli: Invocation,
+    run: Annotated[str, Argument(help="A run id, a label or an exported run.")],
+    labels: Annotated[
+        str, Argument(help="A sheet of id, metric and label; or another judge's run.")
+    ],
+    sample: Annotated[
+        int | None, Option(min=1, help="Write LABELS instead: this many random replies to label.")
+    ] = None,
+) -> None:
+    """Hold the judge against a person's labels, or against another judge."""
+    from ragsynth.report.blocks import Paragraph
+    from ragsynth.report.calibration import calibration_blocks
+    from ragsynth.report.terminal import print_blocks
+    from ragsynth.steps import calibrate as step
+
+    if sample:
+        rows = step.draw_sheet(run, Path(labels), sample, cli.settings())
+        advice = Paragraph(
+            f"Wrote {rows} rows to {labels}. Fill in the column 'label' from the top down, then "
+            "run this again without --sample."
+        )
+        cli.show({"path": labels, "rows": rows}, lambda console: print_blocks(console, [advice]))
+    else:
+        found = step.calibrate(run, labels, cli.settings())
+        cli.show(found, lambda console: print_blocks(console, calibration_blocks(found)))

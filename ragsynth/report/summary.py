@@ -1,0 +1,109 @@
+"""The report's figures on one run: what to fix, the share correct, breakdowns, the set's card."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ragsynth.analysis.estimates import estimate, leading
+from ragsynth.analysis.slices import column_names, split
+from ragsynth.records import Diagnosis, Estimate, Evaluation, Measure, Score
+from ragsynth.report.blocks import MISSING, Table, interval, number
+
+CORRECT_FROM = 0.5
+ROWS_SHOWN = 15
+
+
+@dataclass(frozen=True)
+class Fix:
+    example: Diagnosis
+    count: int
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    column: str
+    n_values: int
+    rows: list[tuple[str, int, Mapping[str, Estimate]]]  # the lowest-scoring values first
+
+
+def fixes(evaluation: Evaluation) -> list[Fix]:
+    examples = {diagnosis.cause: diagnosis for diagnosis in evaluation.diagnoses}
+    counts = Counter(diagnosis.cause for diagnosis in evaluation.diagnoses)
+    return [Fix(examples[cause], count) for cause, count in counts.most_common()]
+
+
+def share_correct(evaluation: Evaluation) -> Estimate | None:
+    passes = (
+        score if score.value is None else replace(score, value=float(score.value >= CORRECT_FROM))
+        for score in evaluation.scores
+        if score.metric == "factual_correctness"
+    )
+    found = leading(estimate(passes, _clusters(evaluation))).get("factual_correctness")
+    return found if found and found.mean is not None else None
+
+
+def breakdowns(evaluation: Evaluation) -> Iterator[Breakdown]:
+    goldens = [sample.golden for sample in evaluation.samples]
+    clusters = _clusters(evaluation)
+    scores: dict[str, list[Score]] = defaultdict(list)
+    for score in evaluation.scores:
+        scores[score.golden_id].append(score)
+    for column in column_names(goldens):
+        parts = split(goldens, column)
+        # One value, or a value for nearly every question, breaks nothing down.
+        if not 1 < len(parts) <= len(goldens) * 0.8:
+            continue
+        rows: list[tuple[str, int, Mapping[str, Estimate]]] = []
+        for value, members in parts.items():
+            theirs = (score for golden in members for score in scores[golden.golden_id])
+            rows.append((value, len(members), leading(estimate(theirs, clusters))))
+        rows.sort(key=lambda row: _overall(row[2]))
+        yield Breakdown(column, len(parts), rows[:ROWS_SHOWN])
+
+
+def counts_of(found: Estimate) -> str:
+    """Accounts for every question."""
+    if found.estimator == "ppi":
+        return f"{found.judge} on {found.n_scored}, with the local judge on all {found.n_total}"
+    others = {
+        "not applicable": found.n_not_applicable,
+        "target failed": found.n_target_failed,
+        "judge failed": found.n_judge_failed,
+    }
+    parts = [f"{count} {status}" for status, count in others.items() if count]
+    return ", ".join([f"{found.n_scored} of {found.n_total} scored", *parts])
+
+
+def range_of(found: Estimate) -> str:
+    return "no interval" if found.ci_low is None else interval(found.ci_low, found.ci_high)
+
+
+def quality_tables(card: Sequence[Measure]) -> dict[str, Table]:
+    tables = {}
+    for section in dict.fromkeys(line.section for line in card):
+        lines = [line for line in card if line.section == section]
+        columns = [
+            column
+            for column in ("before", "after", "target")
+            if any(getattr(line, column) is not None for line in lines)
+        ]
+        tables[section] = Table(
+            ["Measure", *(column.capitalize() for column in columns)],
+            [[line.measure, *(_amount(getattr(line, c)) for c in columns)] for line in lines],
+        )
+    return tables
+
+
+def _amount(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    return number(value, ",.0f" if value == int(value) else ".2f")
+
+
+def _overall(estimates: Mapping[str, Estimate]) -> float:
+    means = [found.mean for found in estimates.values() if found.mean is not None]
+    return sum(means) / len(means) if means else 0.0
+
+
+def _clusters(evaluation: Evaluation) -> dict[str, str]:
+    return {sample.golden.golden_id: sample.golden.cluster for sample in evaluation.samples}
