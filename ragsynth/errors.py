@@ -20,3 +20,7 @@ class Stopped(RagsynthError):
 
 class ModelFailure(RagsynthError):
     """A model gave no usable reply for one item. The rest of the run goes on."""
+
+
+class TooLong(ModelFailure):
+    """The prompt does not fit the model's context."""

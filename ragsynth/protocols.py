@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from functools import cache
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from ragsynth.records import Reply, Verdict
 
@@ -71,9 +72,7 @@ class Judge(Protocol):
         """The models and prompts behind one of the methods below, for the fingerprint."""
         ...
 
-    def claims(
-        self, question: str, response: str, contexts: Sequence[str]
-    ) -> tuple[Verdict, ...]:
+    def claims(self, question: str, response: str, contexts: Sequence[str]) -> tuple[Verdict, ...]:
         """Each claim of the response, and whether the contexts support it. A refusal has none."""
         ...
 
@@ -92,3 +91,13 @@ class Judge(Protocol):
         ...
 
     def declines(self, question: str, response: str) -> bool: ...
+
+
+@cache
+def exactly(shape: type[Shape], **counts: int) -> type[Shape]:
+    """`shape` with these lists held to these lengths, in the schema sent and the reply read."""
+    lists: dict[str, Any] = {
+        name: (shape.model_fields[name].annotation, Field(min_length=count, max_length=count))
+        for name, count in counts.items()
+    }
+    return create_model(shape.__name__, __base__=shape, **lists)

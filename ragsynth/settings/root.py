@@ -32,6 +32,7 @@ class Settings(Section):
     timeout: float = Field(120, gt=0)
     retries: int = Field(5, ge=0, le=20)
     requests_per_minute: float | None = Field(None, gt=0)
+    max_tokens: int | None = Field(None, ge=1)
     max_calls: int | None = Field(None, ge=0)
     max_cost: float | None = Field(None, ge=0)
     prices: Annotated[dict[str, Price], Table] = {}
@@ -42,7 +43,7 @@ class Settings(Section):
     evidence_rank: int | None = Field(None, ge=1)
     evidence_chars: int | None = Field(None, ge=1)
     prompts: Path | None = None
-    max_failure_share: float = Field(0.2, ge=0, le=1)
+    max_failure_share: float = Field(0.5, ge=0, le=1)
     columns: Annotated[dict[str, str], Table] = {}
 
     batch_size: int = Field(50, ge=1)

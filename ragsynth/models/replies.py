@@ -1,0 +1,68 @@
+"""Reading a model's reply: exactly one object of the shape asked for, or an error."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from ragsynth.protocols import Shape
+
+
+def read_reply(text: str, shape: type[Shape]) -> Shape:
+    """Raises ValueError. Broken JSON is never repaired: a repair can invent or lose a verdict."""
+    found: list[Shape] = []
+    problem = "it holds no complete JSON object"
+    for candidate in _objects(text):
+        try:
+            found.append(shape.model_validate_json(json.dumps(candidate)))
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    if not found:
+        raise ValueError(problem)
+    if any(other != found[0] for other in found):
+        raise ValueError("it holds several different answers")
+    return found[0]
+
+
+@cache
+def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+    """Self-contained, closed and without titles: what strict providers want, in few tokens."""
+    schema = shape.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def tidy(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            node = definitions[node["$ref"].rpartition("/")[2]]
+        node = {k: v for k, v in node.items() if k not in ("title", "description", "default")}
+        if "items" in node:
+            node["items"] = tidy(node["items"])
+        if "properties" in node:
+            node["properties"] = {name: tidy(part) for name, part in node["properties"].items()}
+            node |= {"required": list(node["properties"]), "additionalProperties": False}
+        return node
+
+    return tidy(schema)
+
+
+def _objects(text: str) -> Iterator[Any]:
+    """The outermost JSON objects that stand after the model's thinking."""
+    decoder = json.JSONDecoder(strict=False)
+    objects: list[Any] = []
+    thinking = False
+    at = 0
+    while at < len(text):
+        if text.startswith("<think>", at):
+            thinking = True
+        elif text.startswith("</think>", at):  # some servers leave out the opening tag
+            thinking, objects = False, []
+        elif text[at] == "{" and not thinking:
+            with suppress(ValueError, RecursionError):
+                value, at = decoder.raw_decode(text, at)
+                objects.append(value)
+                continue
+        at += 1
+    return iter(objects)
