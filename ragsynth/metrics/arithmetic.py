@@ -1,0 +1,29 @@
+"""The counting behind the metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ragsynth.records import Verdict
+
+
+@dataclass(frozen=True)
+class Result:
+    """A metric's value for one sample. None, with a reason, where the metric does not apply."""
+
+    value: float | None
+    verdicts: tuple[Verdict, ...] = ()
+    reason: str | None = None
+
+
+def share(verdicts: Sequence[Verdict]) -> float:
+    return sum(bool(each.verdict) for each in verdicts) / len(verdicts)
+
+
+def average_precision(verdicts: Sequence[Verdict]) -> float:
+    """The mean of precision@k over the ranks k that hold a relevant context; 0 when none does."""
+    ranks = [rank for rank, each in enumerate(verdicts, 1) if each.verdict]
+    return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(ranks) if ranks else 0.0
+
+
+def f1(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
