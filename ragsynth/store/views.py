@@ -26,7 +26,7 @@ _DOCUMENTS = """
 """
 _VIEWS = {table: f"FROM stored_{table}" for table in SCHEMAS} | {
     "runs": """FROM stored_runs UNION ALL BY NAME
-        FROM unfinished WHERE run_id NOT IN (SELECT run_id FROM stored_runs)""",
+        FROM work.unfinished WHERE run_id NOT IN (SELECT run_id FROM stored_runs)""",
     "documents": _DOCUMENTS,
     "chunks": f"FROM stored_chunks SEMI JOIN ({_DOCUMENTS}) USING (run_id, doc_id)",
     "baselines": """FROM stored_baselines
@@ -50,11 +50,18 @@ def run_query(
     with duckdb.connect(config=config) as database:
         database.execute("SET TimeZone = 'UTC'; SET python_enable_replacements = false")
         if "runs" in wanted:
-            database.register("unfinished", pa.Table.from_pylist(unfinished, SCHEMAS["runs"]))
+            database.register("given", pa.Table.from_pylist(unfinished, SCHEMAS["runs"]))
+            database.execute("CREATE SCHEMA work; CREATE TABLE work.unfinished AS FROM given")
+            database.unregister("given")
         try:
             for view in wanted:
                 database.execute(f"CREATE VIEW {view} AS {_definition(view, files)}")
-            return database.execute(sql, parameters).to_arrow_table()
+            result = database.sql(sql, params=list(parameters) or None)
+            if result is None:
+                return pa.table({})
+            # Selecting again renames a repeated column, which a row object would otherwise lose.
+            repeated = len(set(result.columns)) < len(result.columns)
+            return (result.select("*") if repeated else result).to_arrow_table()
         except duckdb.Error as error:
             raise InputError(_explain(error)) from None
 

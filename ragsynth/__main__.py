@@ -1,0 +1,3 @@
+from ragsynth.cli import main
+
+main()

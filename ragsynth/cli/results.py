@@ -1,0 +1,41 @@
+"""Shows what a long step hands back, also when it fell short."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from ragsynth.cli.frame import Invocation
+from ragsynth.report.blocks import Block, Paragraph
+
+if TYPE_CHECKING:
+    from ragsynth.steps.forecast import Forecast
+    from ragsynth.steps.outcome import Made, Scored
+
+
+def show_outcome(cli: Invocation, step: Callable[[], "Scored | Made"]) -> None:
+    from ragsynth.steps.outcome import Incomplete
+
+    try:
+        outcome = step()
+    except Incomplete as short:
+        cli.show(as_object(short.outcome), short.outcome.blocks())
+        raise
+    cli.show(as_object(outcome), outcome.blocks())
+
+
+def as_object(outcome: "Scored | Made") -> dict[str, Any]:
+    parts = vars(outcome).copy()
+    run = vars(parts.pop("run")).copy()
+    del run["settings"]
+    return run | parts
+
+
+def show_forecast(cli: Invocation, forecast: "Forecast") -> None:
+    def blocks() -> Iterator[Block]:
+        cost = "an unknown cost" if forecast.cost is None else f"${forecast.cost:.4f}"
+        yield Paragraph(
+            f"About {forecast.calls:,} model calls, {forecast.prompt_tokens:,} prompt tokens and "
+            f"{forecast.completion_tokens:,} completion tokens, at {cost}. Nothing was called."
+        )
+        yield from map(Paragraph, forecast.assumptions)
+
+    cli.show(forecast, blocks())

@@ -1,0 +1,93 @@
+"""evaluate, score, check-target and resume."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragsynth.cli.frame import JUDGING, SPENDING, DryRun, Invocation, command, pairs
+from ragsynth.cli.results import show_forecast, show_outcome
+from ragsynth.errors import InputError, Stopped
+from ragsynth.report.blocks import Block, Heading, Paragraph, Table, shorten
+
+Label = Annotated[str | None, Option(help="A name for the run, to compare it by.")]
+Meta = Annotated[list[str] | None, Option(help="KEY=VALUE: a fact about the system under test.")]
+_RAW_SHOWN = 4000  # characters
+
+
+@command("target", "judge_share", "seed", *JUDGING)
+def evaluate(
+    cli: Invocation,
+    name: Annotated[str | None, Argument(help="NAME or NAME@VERSION; else the newest set.")] = None,
+    label: Label = None,
+    meta: Meta = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Ask the target a set's questions, and score the replies."""
+    from ragsynth.steps import forecast
+    from ragsynth.steps.evaluate import evaluate as step
+
+    settings = cli.settings()
+    if dry_run:
+        show_forecast(cli, forecast.of_evaluation(name, settings))
+    else:
+        show_outcome(cli, lambda: step(name, settings, label=label, meta=pairs(meta, "--meta")))
+
+
+@command("columns", "judge_share", "seed", *JUDGING)
+def score(
+    cli: Invocation,
+    source: Annotated[
+        str, Argument(metavar="FILE_OR_RUN", help="Samples, or a run's id or label.")
+    ],
+    label: Label = None,
+    meta: Meta = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Score recorded replies as a new run. Calls no target."""
+    from ragsynth.steps import forecast
+    from ragsynth.steps.score import score as step
+
+    settings = cli.settings()
+    if dry_run:
+        show_forecast(cli, forecast.of_scoring(source, settings))
+    else:
+        given = {"meta": pairs(meta, "--meta")} if meta else {}
+        show_outcome(cli, lambda: step(source, settings, label=label, **given))
+
+
+@command("target")
+def check_target(
+    cli: Invocation,
+    question: Annotated[str, Option(help="What to ask.")] = "What is this documentation about?",
+) -> None:
+    """Ask one question; show the raw reply and what was read from it."""
+    from ragsynth.target import probe
+
+    raw, reply = probe(cli.settings().target, question)
+
+    def blocks() -> Iterator[Block]:
+        yield Heading(f"Raw reply ({reply.latency_ms:.0f} ms)")
+        yield from map(Paragraph, raw[:_RAW_SHOWN].splitlines() or ["(nothing)"])
+        if len(raw) > _RAW_SHOWN:
+            yield Paragraph(f"… and {len(raw) - _RAW_SHOWN:,} more characters; --json has all.")
+        if not reply.error:
+            contexts, ids = reply.retrieved_contexts, reply.retrieved_context_ids
+            rows = [["answer", "(not given)" if reply.response is None else reply.response]]
+            rows += [["contexts", "(not given)" if contexts is None else str(len(contexts))]]
+            rows += [[f"context {n}", shorten(text)] for n, text in enumerate(contexts or (), 1)]
+            rows += [["ids", "(not given)" if ids is None else ", ".join(ids)]]
+            yield Heading("Read from it")
+            yield Table(["Part", "Value"], rows)
+
+    cli.show({"question": question, "raw": raw, **vars(reply)}, blocks())
+    if reply.error:
+        raise (InputError if reply.fault == "mapping" else Stopped)(reply.error)
+
+
+@command("target", *(flag for flag in SPENDING if flag != "cache"))
+def resume(cli: Invocation, run: Annotated[str, Argument(help="The run's id.")]) -> None:
+    """Finish a run that stopped early. Caps count from zero, and are those given now."""
+    from ragsynth.steps.resume import resume as step
+
+    show_outcome(cli, lambda: step(run, cli.settings()))

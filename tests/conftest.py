@@ -1,0 +1,76 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from typer.testing import CliRunner
+
+from ragsynth.cli import app
+from tests.support.model_server import ModelServer
+
+
+@dataclass
+class Done:
+    code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+class Cli:
+    """Runs ragsynth in this process, in a folder of the test's own."""
+
+    def __call__(self, *arguments, code=0):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments])
+        assert "Traceback" not in result.stderr, result.stderr
+        assert result.exit_code == code, result.output
+        return Done(result.exit_code, result.stdout, result.stderr)
+
+    def json(self, *arguments, code=0):
+        return self(*arguments, "--json", code=code).json
+
+    def sql(self, query, *arguments):
+        return self.json("sql", query, *arguments)
+
+    def column(self, query, *arguments):
+        return [next(iter(row.values())) for row in self.sql(query, *arguments)]
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch):
+    for name in os.environ:
+        if name.startswith(("RAGSYNTH_", "OPENAI_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Cli()
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """The scripted server, set as writer, judge and embedder."""
+    server = ModelServer()
+    monkeypatch.setenv("OPENAI_API_BASE", server.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-test-0123456789abcdef")
+    monkeypatch.setenv("RAGSYNTH_LLM", "openai/scripted")
+    monkeypatch.setenv("RAGSYNTH_JUDGE", "openai/scripted")
+    monkeypatch.setenv("RAGSYNTH_EMBEDDER", "openai/scripted-embedder")
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def write_jsonl(tmp_path):
+    def write(rows, name="samples.jsonl"):
+        path = tmp_path / name
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        return path
+
+    return write

@@ -1,0 +1,167 @@
+"""A scripted OpenAI-compatible server on loopback. It judges and writes by word overlap."""
+
+import json
+import re
+import threading
+import time
+import zlib
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from ragsynth.text.sentences import sentences
+from ragsynth.text.words import content_words
+
+DIMENSIONS = 256
+
+
+@dataclass
+class Asked:
+    """One chat request."""
+
+    step: str
+    material: dict
+    body: dict
+    at: float = field(default_factory=time.monotonic)
+
+
+@dataclass
+class Raw:
+    """A reply as the server sends it, for playing faults."""
+
+    content: str = ""
+    finish_reason: str = "stop"
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    delay: float = 0.0
+
+
+def holds(claim, texts):
+    words = set(content_words(claim))
+    return len(words & set(content_words(" ".join(texts)))) >= 0.8 * len(words)
+
+
+def finding(verdict):
+    return {"reason": "scripted", "verdict": verdict}
+
+
+def declines(response):
+    return "don't know" in response
+
+
+def claims(material):
+    refused = declines(material["response"])
+    return {"claims": [] if refused else sentences(material["response"]), "declines": refused}
+
+
+def support(material):
+    texts = material["contexts"]
+    return {"verdicts": [finding(holds(claim, texts)) for claim in material["claims"].values()]}
+
+
+def retrieval(material):
+    statements, contexts = material["statements"].values(), material["contexts"].values()
+    return {
+        "contexts": [finding(any(holds(s, [text]) for s in statements)) for text in contexts],
+        "statements": [finding(holds(statement, contexts)) for statement in statements],
+    }
+
+
+def questions(material):
+    response = material["response"]
+    written = [f"{word} {response}?" for word in ("What", "Which", "How")]
+    return {"questions": written, "noncommittal": declines(response)}
+
+
+SCRIPTS = {"claims": claims, "support": support, "retrieval": retrieval, "questions": questions}
+
+
+def vector(text):
+    counts = Counter(zlib.crc32(word.encode()) % DIMENSIONS for word in content_words(text) or "?")
+    return [float(counts[at]) for at in range(DIMENSIONS)]
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Set `script(asked)` to return a dict, a Raw, or None for the usual reply."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.scripts = dict(SCRIPTS)
+        self.script = lambda asked: None
+        self.asked = []
+        self.embedded = []
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def steps(self):
+        return Counter(asked.step for asked in self.asked)
+
+    def usual(self, asked):
+        return self.scripts.get(asked.step, lambda material: {})(asked.material)
+
+    def handle_error(self, request, client_address):
+        with suppress(ConnectionError):  # tests kill their clients
+            raise
+
+
+def _step(body):
+    """By the schema's name or, for a model that takes none, by the material's keys."""
+    content = body["messages"][-1]["content"]
+    material = json.JSONDecoder().raw_decode(content)[0] if content.startswith("{") else {}
+    by_keys = {
+        ("question", "response"): "claims",
+        ("contexts", "claims"): "support",
+        ("question", "statements", "contexts"): "retrieval",
+        ("response",): "questions",
+    }
+    name = body.get("response_format", {}).get("json_schema", {}).get("name")
+    return Asked(name or by_keys.get(tuple(material), "probe"), material, body)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/embeddings"):
+            self.server.embedded.append(body["input"])
+            data = [{"index": n, "embedding": vector(t)} for n, t in enumerate(body["input"])]
+            usage = {"prompt_tokens": len(data), "total_tokens": len(data)}
+            return self.reply(Raw(), {"data": data, "model": body["model"], "usage": usage})
+        asked = _step(body)
+        self.server.asked.append(asked)
+        raw = self.server.script(asked) or self.server.usual(asked)
+        if not isinstance(raw, Raw):
+            raw = Raw(json.dumps(raw, ensure_ascii=False))
+        time.sleep(raw.delay)
+        if raw.status != 200:
+            return self.reply(raw, {"error": {"message": raw.content, "type": "error"}})
+        sent, written = (len(re.findall(r"\w+", str(part))) for part in (body, raw.content))
+        message = {"role": "assistant", "content": raw.content}
+        return self.reply(
+            raw,
+            {
+                "id": "scripted",
+                "object": "chat.completion",
+                "model": body["model"],
+                "choices": [{"index": 0, "message": message, "finish_reason": raw.finish_reason}],
+                "usage": {"prompt_tokens": sent, "completion_tokens": written},
+            },
+        )
+
+    def reply(self, raw, value):
+        data = json.dumps(value).encode()
+        self.send_response(raw.status)
+        headers = {"Content-Type": "application/json", "Content-Length": len(data), **raw.headers}
+        for name, header in headers.items():
+            self.send_header(name, str(header))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass
