@@ -40,6 +40,8 @@ def expand(text: str) -> str:
 def scrub(text: str) -> str:
     """A message without the secrets that this process knows of. Shorten it afterwards only."""
     ambient = [value.strip() for name, value in os.environ.copy().items() if _is_secret(name)]
+    # USE_AUTH=true and OPENAI_API_KEY=none hold no secret, only words that messages need.
+    ambient = [v for v in ambient if len(v) >= 8 or not (v.isalpha() or v.isdigit())]
     text = without(text, [*_known.copy(), *ambient])
     return _replace_in_url(text, lambda _: MASK)
 

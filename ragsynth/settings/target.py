@@ -19,7 +19,7 @@ class TargetSettings(Section):
     max_reply_mb: float = Field(20, gt=0)
 
     method: Annotated[Literal["POST", "GET", "PUT", "PATCH"], _Upper] = "POST"
-    headers: Annotated[dict[str, _HeaderValue], Table] = {}
+    headers: Annotated[dict[str, _HeaderValue], Table] = Field(default_factory=dict)
     body: Annotated[dict[str, JsonValue], Table] = DEFAULT_BODY
 
     # JMESPath. None reads the default shape, where a part may be absent; "" switches a part off.

@@ -13,8 +13,10 @@ class KeywordIndex:
     def __init__(self, passages: Sequence[str]) -> None:
         import bm25s
 
+        # bm25s cannot index nothing, so a space, which no query holds, stands in for no words.
+        words = [content_words(text) or [" "] for text in passages] or [[" "]]
         self._index = bm25s.BM25()
-        self._index.index([content_words(text) or [" "] for text in passages], show_progress=False)
+        self._index.index(words, show_progress=False)
 
     def search(self, query: str, limit: int) -> list[tuple[int, float]]:
         """(position, score) of the best passages that share a word with the query, best first."""

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from datetime import date, time
 from typing import Any
 
-_EDGES = "\ufeff\u200b"
+_EDGES = "\ufeff\u200b\0"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OPENS_A_LIST = re.compile(r"""\[\s*(?:["'“”‘„{]|\[\s*["']|np\.str_\(|Document\()""")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++(?:\.\d++)?+"""

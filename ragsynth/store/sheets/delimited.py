@@ -10,8 +10,8 @@ from typing import Any
 
 from ragsynth.errors import InputError
 from ragsynth.store.sheets.cells import as_text
-from ragsynth.store.sheets.limits import MAX_BYTES, whole_text
 from ragsynth.store.sheets.rows import TITLE_ROWS, Header, Row
+from ragsynth.store.sheets.whole import MAX_BYTES, whole_text
 
 _SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\uffff"

@@ -85,7 +85,7 @@ class RowFields:
 
     def _tags(self) -> dict[str, str]:
         taken = set(self._columns.values())
-        left = (column for column in self.row.values if column not in taken)
+        left = sorted(column for column in self.row.values if column not in taken)
         texts = {column: self._exact(column, as_text(self.row.values[column])) for column in left}
         return {tag_name(column): text for column, text in texts.items() if text is not None}
 

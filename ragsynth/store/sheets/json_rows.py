@@ -9,8 +9,8 @@ from typing import Any
 
 from ragsynth.errors import InputError
 from ragsynth.store.sheets.cells import as_json, tidy
-from ragsynth.store.sheets.limits import MAX_BYTES, whole_text
 from ragsynth.store.sheets.rows import Header, Row
+from ragsynth.store.sheets.whole import MAX_BYTES, whole_text
 
 # A smaller file is read whole and may be in any encoding; a larger one is streamed as UTF-8.
 _STREAM_FROM = 4_000_000

@@ -66,10 +66,19 @@ class Header:
         titles = [as_text(cell) for cell in header]
         names = self._names(f"{source}, row {start}", titles)
         self._check_mapping(source, names)
+        # Some programs end every row with a separator. One longer row has had its cells shifted.
+        usual = min((len(cells) for number, cells in filled if number > start), default=0)
         for number, cells in chain(top[start:], numbered):
             # The header comes again where two files were pasted together.
-            if not all(map(is_empty, cells)) and not _repeats(cells, titles):
-                yield _row(f"{source}, row {number}", names, cells)
+            if all(map(is_empty, cells)) or _repeats(cells, titles):
+                continue
+            where = f"{source}, row {number}"
+            if len(cells) > max(usual, len(names)) or not all(map(is_empty, cells[len(names) :])):
+                raise InputError(
+                    f"{where}, column {len(names) + 1}: the row has more cells than the header. "
+                    "Put quotes around any cell that holds the separator, or name the column."
+                )
+            yield _row(where, names, cells[: len(names)])
 
     def rows_of_records(self, source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Row]:
         seen: dict[str, None] = {}
@@ -135,11 +144,6 @@ def _repeats(cells: Sequence[Any], titles: Sequence[str]) -> bool:
 def _row(where: str, names: Sequence[str], cells: Sequence[Any]) -> Row:
     row = Row(where, {})
     for at, (name, cell) in enumerate(zip_longest(names, cells), start=1):
-        if name is None and not is_empty(cell):
-            raise InputError(
-                f"{where}, column {at}: this cell has no header. Put quotes around any cell that "
-                "holds the separator, or give the column a name."
-            )
         if not name and at > 1 and not is_empty(cell):  # a nameless first column is an index
             name = f"column {at}"
         if name and isinstance(cell, Unreadable):

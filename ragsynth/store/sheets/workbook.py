@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 
 from ragsynth.errors import InputError
 from ragsynth.store.sheets.cells import as_text
-from ragsynth.store.sheets.limits import check_size
 from ragsynth.store.sheets.rows import TITLE_ROWS, Header, Row, Unreadable, listed
+from ragsynth.store.sheets.whole import check_size
 
 _MAX_CELL = 32_767
 _MAX_ROWS = 1_048_576
@@ -28,6 +28,8 @@ Grid = list[list[Any]]
 def read(path: Path, header: Header) -> Iterator[Row]:
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
+            if not file.peek(1):
+                return iter(())
             with zipfile.ZipFile(file) as archive:
                 check_size(f"{path}, unpacked,", sum(i.file_size for i in archive.infolist()))
             source, grid = _read_sheet(path, file, header)
@@ -86,13 +88,16 @@ def _read_sheet(path: Path, file: BinaryIO, header: Header) -> tuple[str, Grid]:
 
     book = load_workbook(file, read_only=True, data_only=True)
     sheet = _choose(path, [s for s in book.worksheets if s.sheet_state == "visible"], header)
-    grid = [[_value(cell) for cell in cells] for cells in _cells(sheet)]
+    grid = [_values(cells) for cells in _cells(sheet)]
     # In read-only mode, openpyxl tells of neither merged cells nor formulas beside their results.
     with sheet._get_source() as source:
         xml = source.read()
     if _FORMULA.search(xml):
         _mark_uncomputed(grid, sheet, load_workbook(file, read_only=True)[sheet.title])
     _fill_merged(grid, [span.decode() for span in _MERGED.findall(xml)])
+    width = max(map(len, grid), default=0)
+    for values in grid[:TITLE_ROWS]:  # a note beside the table is a column with no name
+        values += [None] * (width - len(values))
     return f"{path}, sheet '{sheet.title}'" if len(book.worksheets) > 1 else str(path), grid
 
 
@@ -118,6 +123,12 @@ def _choose(path: Path, sheets: list[Any], header: Header) -> Any:
     return fitting[0]
 
 
+def _values(cells: Sequence[Any]) -> list[Any]:
+    """Without the empty cells on the right, of which formatting can leave thousands."""
+    width = max((at for at, cell in enumerate(cells, 1) if cell.value is not None), default=0)
+    return [_value(cell) for cell in cells[:width]]
+
+
 def _value(cell: Any) -> Any:
     """What a person sees in the cell, where that differs from what is stored."""
     value = cell.value
@@ -141,6 +152,7 @@ def _mark_uncomputed(grid: Grid, results: Any, formulas: Any) -> None:
     for values, computed, written in zip(grid, _cells(results), _cells(formulas), strict=True):
         for at, (result, cell) in enumerate(zip(computed, written, strict=True)):
             if cell.data_type == "f" and result.value is None and result.data_type != "str":
+                values += [None] * (at + 1 - len(values))
                 values[at] = Unreadable(
                     "the cell is a formula with no saved result. Open and save the workbook in a "
                     "spreadsheet program, or type the cell as text."

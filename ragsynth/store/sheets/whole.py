@@ -1,11 +1,13 @@
-"""Limits on the files that have to be read whole."""
+"""Files that have to be read whole, and the limit on their size."""
 
+import re
 from pathlib import Path
 
 from ragsynth.errors import InputError
 from ragsynth.text.decoding import decode
 
 MAX_BYTES = 200_000_000
+_FENCE = re.compile(r"```\w*(?=[\r\n])")
 
 
 def check_size(what: str, size: int) -> None:
@@ -21,4 +23,8 @@ def whole_text(path: Path) -> str:
     text = decode(path.read_bytes())
     if text is None:
         raise InputError(f"{path} is not text. Check its extension, or save it again as UTF-8.")
-    return text.removeprefix("\ufeff")
+    text = text.removeprefix("\ufeff")
+    # Rows copied from a chat come in a code fence. Its first line stays, empty, for the numbering.
+    if fence := _FENCE.match(text):
+        return text[fence.end() :].rstrip().removesuffix("```")
+    return text
