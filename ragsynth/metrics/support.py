@@ -1,25 +1,150 @@
-"""The probability that passages support one claim."""
+"""What the contexts show for one claim: an entailment model's opinion, and the words in common.
+
+Neither is enough. The model accepts fluent additions, and overlap misses a changed word and
+rejects a paraphrase. `weights.py` turns the signs found here into a probability.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Container, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
+from ragsynth.metrics.passages import Passages
 from ragsynth.models import nli
-from ragsynth.text.claims import pieces
-from ragsynth.text.sentences import sentences
-from ragsynth.text.words import content_words
+from ragsynth.text.answers import affirmed, polarity, with_question
+from ragsynth.text.edits import Edit, edit
+from ragsynth.text.terms import implied_numbers, names, numbers, stems
+from ragsynth.text.words import language, normalise
 
+ENGLISH = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+
+_CERTAIN = 7.0  # log-odds beyond this say nothing more
 
 
-def support(claim: str, contexts: Sequence[str], question: str = "") -> float:
-    own = set(content_words(claim))
-    if len(own) < 4:
-        claim = f"{question} {claim}"
-    wanted = set(content_words(claim))
-    units = [unit for text in contexts for line in sentences(text) for unit in pieces(line)]
-    if not units:
+@dataclass(frozen=True)
+class Signs:
+    kind: str  # which row of weights reads these values
+    values: dict[str, float]
+    evidence: tuple[int, ...] = ()  # the sentences that the model read
+
+
+def statement_signs(claim: str, passages: Passages) -> Signs:
+    chosen = passages.evidence(claim)
+    own = stems(claim)
+    new = {stem for stem in own if stem not in passages.stems}
+    japanese = _is_japanese(claim, passages.premise(chosen))
+    edits = _edits(claim, passages, chosen)
+    values = {
+        "entailment": _entailment(passages, chosen, claim),
+        "words": share(set(own), passages.stems),
+        "word_pairs": share(set(pairwise(own)), passages.pairs) if len(own) > 1 else 1 - len(new),
+        "new_words": math.log1p(len(new)),
+        "new_number": float(bool(numbers(claim) - passages.numbers)),
+        "new_name": float(bool(names(claim) & new)),
+        "edited": float(bool(edits - {"word"})),
+        "word_swapped": float(edits == {"word"}),
+    }
+    return Signs("japanese" if japanese else "english", values, tuple(chosen))
+
+
+def answer_signs(answer: str, passages: Passages, question: str) -> Signs:
+    """For a bare answer: whether it stands in the contexts as the answer to this question."""
+    said = polarity(answer)
+    if said is not None:
+        return _polar_signs(said, passages, question)
+    chosen = passages.evidence(answer, question)
+    premise = passages.premise(chosen)
+    asked = set(stems(question))
+    values = {
+        "entailment": _entailment(passages, chosen, with_question(question, answer)),
+        "answer_words": presence(answer, premise, question),
+        "question_words": share(asked, set(stems(premise))),
+        "question_beside": share(asked, passages.sentences[chosen[0]].stems),
+    }
+    return Signs("answer", values, tuple(chosen))
+
+
+def translated_signs(claim: str, passages: Passages, languages: set[str]) -> Signs:
+    """For contexts in the other language, where no word is shared and a ranker finds the place."""
+    chosen = max(
+        passages.windows(languages),
+        key=lambda window: nli.log_odds(RANKER, claim, passages.premise(window)),
+    )
+    values = {
+        "entailment": _entailment(passages, chosen, claim),
+        # Small numbers are left to the model: May is 5月.
+        "new_number": float(any(value > 12 for value in numbers(claim) - passages.numbers)),
+    }
+    return Signs("unfitted", values, tuple(chosen))
+
+
+def agreement_signs(answer: str, other: str, question: str) -> Signs:
+    """Whether `other`, a reply to the same question, gives the bare `answer`."""
+    if polarity(answer) is not None and polarity(other, opening=True) is not None:
+        same = polarity(answer) == polarity(other, opening=True)
+        return Signs("unfitted", {"entailment": _CERTAIN if same else -_CERTAIN})
+    values = {
+        "entailment": _log_odds(with_question(question, other), with_question(question, answer)),
+        "answer_words": 2 * presence(answer, other, question) - 1,
+    }
+    return Signs("unfitted", values)
+
+
+def response_signs(chances: Sequence[float]) -> Signs:
+    """For a whole response, from the probabilities of its claims."""
+    together = min(max(math.prod(chances), 1e-12), 1 - 1e-12)
+    return Signs("confidence", {"all_hold": math.log(together / (1 - together))})
+
+
+def presence(answer: str, text: str, question: str) -> float:
+    """The share of the answer's own words that the text holds; 0 if it lacks one of its numbers."""
+    if numbers(answer) - implied_numbers(text):
         return 0.0
-    best = sorted(units, key=lambda unit: -len(wanted & set(content_words(unit))))[:2]
-    premise = " ".join(best)
-    cover = len(own & set(content_words(premise))) / max(1, len(own))
-    return 1 / (1 + math.exp(-(0.6 * nli.log_odds(MULTILINGUAL, premise, claim) + 6 * cover - 3.5)))
+    words = set(stems(answer))
+    own = words - set(stems(question)) or words
+    if not own:  # all stop words or hiragana: 'The Who', 'つゆ'
+        return float(normalise(answer).strip(".。") in normalise(text))
+    plain = normalise(text)
+    held = {*stems(text), *map(str, implied_numbers(text))}
+    # A lone kanji is one token in the answer and a part of a bigram in the text.
+    return share(own, held | {stem for stem in own if not stem.isascii() and stem in plain})
+
+
+def share(wanted: Collection[object], held: Container[object]) -> float:
+    return sum(item in held for item in wanted) / len(wanted) if wanted else 0.0
+
+
+def _polar_signs(said: bool, passages: Passages, question: str) -> Signs:
+    statement = affirmed(question)
+    chosen = passages.evidence(statement)
+    odds = _entailment(passages, chosen, statement)
+    if not said:
+        # Silence is no support for a no: the contexts must be about what was asked.
+        odds = min(-odds, nli.log_odds(RANKER, question, passages.premise(chosen)) + 1)
+    return Signs("unfitted", {"entailment": odds}, tuple(chosen))
+
+
+def _edits(claim: str, passages: Passages, chosen: list[int]) -> set[Edit]:
+    """What the claim changed in the sentences it copies; nothing if it copies one faithfully."""
+    found = {kind for at in chosen if (kind := edit(claim, passages.sentences[at].text))}
+    return set() if "none" in found else found
+
+
+def _entailment(passages: Passages, chosen: list[int], claim: str) -> float:
+    try:
+        return _log_odds(passages.premise(chosen), claim)
+    except nli.TooLong:  # dense text, such as figures or hashes: do without the least useful part
+        if len(chosen) == 1:
+            raise
+        return _entailment(passages, chosen[:-1], claim)
+
+
+def _log_odds(premise: str, claim: str) -> float:
+    model = MULTILINGUAL if _is_japanese(claim, premise) else ENGLISH
+    return max(-_CERTAIN, min(_CERTAIN, nli.log_odds(model, premise, claim)))
+
+
+def _is_japanese(claim: str, premise: str) -> bool:
+    return "ja" in (language(claim), language(premise))

@@ -1,6 +1,7 @@
 """Cross-encoders: small models that read two texts together and give one number."""
 
 import threading
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -26,26 +27,31 @@ def log_odds(name: str, first: str, second: str) -> float:
     import torch
 
     with _LOCK, torch.inference_mode():
-        tokenizer, model = _model(name)
-        inputs = tokenizer(_encodable(first), _encodable(second), return_tensors="pt")
-        length = inputs["input_ids"].shape[1]
-        if length > MAX_TOKENS:
+        tokenizer, classify, entailed = _model(name)
+        ids = tokenizer(_encodable(first), _encodable(second), return_tensors="pt")["input_ids"]
+        if (length := ids.shape[1]) > MAX_TOKENS:
             raise TooLong(f"{name} reads {MAX_TOKENS} tokens at once, and this text has {length}")
-        logits = model(**inputs.to(model.device)).logits[0].float()
-        if len(logits) == 1:
+        logits = classify(ids).float().cpu()
+        if entailed is None:
             return float(logits[0])
-        entailed = torch.arange(len(logits)) == model.config.label2id["entailment"]
-        return float(logits.cpu()[entailed][0] - logits.cpu()[~entailed].logsumexp(0))
+        others = logits[torch.arange(len(logits)) != entailed]
+        return float(logits[entailed] - others.logsumexp(0))
 
 
 @cache
-def _model(name: str) -> tuple[Any, Any]:
+def _model(name: str) -> tuple[Any, Callable[[Any], Any], int | None]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+    from ragsynth.models.deberta import Deberta
     from ragsynth.models.int8 import place
 
     tokenizer = load(AutoTokenizer.from_pretrained, name)
-    return tokenizer, place(load(AutoModelForSequenceClassification.from_pretrained, name))
+    model = load(AutoModelForSequenceClassification.from_pretrained, name)
+    entailed = model.config.label2id.get("entailment")
+    if model.config.model_type == "deberta-v2":
+        return tokenizer, Deberta(model), entailed
+    place(model)
+    return tokenizer, lambda ids: model(ids.to(model.device)).logits[0], entailed
 
 
 def _encodable(text: str) -> str:

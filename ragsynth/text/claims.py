@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ragsynth.text.refusals import (
     GIVEN,
+    REASONING,
     SOURCE,
     SOURCE_JA,
     clauses,
@@ -15,42 +16,51 @@ from ragsynth.text.refusals import (
 from ragsynth.text.sentences import sentences
 from ragsynth.text.words import CJK, content_words
 
-_NUMBERED = r"(?:passages?|documents?|docs?|sources?|contexts?)[ _]?#?\d+(?:(?:,|,? and| &) ?\d+)*"
+_NUMBERED = (
+    r"(?:passages?|documents?|docs?|sources?|contexts?)[ _]?#?\d{1,2}\b"
+    r"(?:(?:,|,? and| &) ?(?:passage |document )?\d\b)*(?:, step \d+)?"
+)
 _THE_SOURCE = (
-    rf"(?:{_NUMBERED}|(?:the|these|this|both|all) (?:\w+ )?{SOURCE}(?: (?:you )?{GIVEN})?"
-    rf"(?: in (?:{_NUMBERED}|the (?:\w+ )?{SOURCE}))?)"
+    rf"(?:{_NUMBERED}|(?:the|these|this|both|all) (?:(?:{GIVEN}|first|second|third|two|three) )?"
+    rf"{SOURCE}(?: (?:you )?{GIVEN}(?: earlier)?)?(?: in (?:{_NUMBERED}|the (?:\w+ )?{SOURCE}))?)"
 )
 _CITATION = re.compile(
-    r"\s?\[\^?\d+(?:\s?[,–-]\s?\d+)*\](?!\()|【(?:\d|出典|参考)[^】]{0,40}】"
-    rf"|\s?[(\[（](?:(?:see|from|in|as \w+ in|according to) )?{_NUMBERED}(?:, {_NUMBERED})*[)\]）]"
+    r"\s?\[\^?[1-9]\d{0,2}(?:\s?[,–-]\s?\d+)*\](?!\()|【(?:\d|出典|参考)[^】]{0,40}】"
+    rf"|\s?[(\[（] ?(?:(?:see|from|in|as \w+ in|according to) )?{_NUMBERED}[)\]）]"
     r"|\s?[(\[（](?:sources?|ref|出典|参考|参照)\s?[:：][^)\]）]{0,120}[)\]）]",
     re.I,
 )
+_REPORTS = (
+    r"(?:(?:do|does|also|further|\w+ly) )*(?:state|say|mention|suggest|note|indicate|explain|add"
+    r"|recommend|advise|emphasi[sz]e|highlight|clarif(?:y|ie)|describe|discuss(?:e)?|detail|list"
+    r"|caution|warn|focus(?:es)? on|outline|define|show"
+    r"|(?:provide|offer|give)s?(?: [\w ]{0,30}?(?:information|insights?|instructions|overview"
+    r"|details) (?:on|about|into|of|for))?)s?\b(?: that\b|[,:])?"
+)
 _ATTRIBUTION = re.compile(
-    rf"(?:,\s)?\b(?:based (?:solely )?on|according to|as (?:\w+ed )?(?:in|by|per)) {_THE_SOURCE}"
+    rf"(?:,\s)?\b(?:based (?:solely )?on|according to|as (?:\w+ )?(?:in|by|per)) {_THE_SOURCE}"
     r"(?:[,:]|(?=\.?$))"
-    rf"|\b(?:based on|according to) {_NUMBERED}"
-    rf"|\b{_THE_SOURCE} (?:also |further )?(?:state|say|mention|suggest|note|indicate|explain)s?"
-    r"(?: that\b|[,:])"
-    rf"|^(?:in |from )?{_NUMBERED}[,:]"
+    rf"|(?:^|(?<=[,:] )|(?<=while )){_THE_SOURCE} {_REPORTS}"
+    rf"|(?:\b(?:based on|according to|(?:as )?(?:\w+ed |seen )?in|from) )?\b{_NUMBERED}[,:]?"
     rf"|^(?:提供された|与えられた|この|上記の)?{SOURCE_JA}(?:によると|によれば|に基づくと)[、,]?",
     re.I,
 )
 _CONNECTIVE = re.compile(
     r"^(?:(?:however|additionally|also|furthermore|moreover|therefore|thus|overall|finally|so|sure"
     r"|in (?:addition|summary|conclusion|short)|for (?:example|instance)|on the other hand),\s*"
-    r"|(?:answer|note|step \d+)\s?[:.]\s*|it(?: is|'s) (?:important to note|worth noting) that "
-    r"|(?:また|さらに|しかし|一方|したがって|つまり|なお|具体的には|このように)、|回答[:：])+",
+    r"|(?:answer|note|step \d+)\s?[:.]\s*|the answer(?: to (?:the|your) question)? is:?\s+"
+    r"|(?:it(?: is|'s) (?:important to note|worth noting)|please note|it appears) that "
+    r"|(?:また|さらに|しかし|一方|したがって|つまり|なお|具体的には|このように)、|回答[:：]|答えは、?)+",
     re.I,
 )
 _MARKER = re.compile(r"^(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)]|\(\d{1,2}\))\s+|[・•①-⑳]\s*)+")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"\*\*|`+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
-_FENCE = re.compile(r"^[ \t]*```[\w+-]*[ \t]*$", re.M)
-_REASONING = re.compile(r"\A\s*<think>.*?</think>", re.S)
+_CODE = re.compile(r"^[ \t]*```[\w+-]*[ \t]*\n(.*?)^[ \t]*```", re.M | re.S)
 # Items run together on one line, and Japanese sentences with a space in place of a full stop.
 _UNMARKED_BORDER = re.compile(
-    rf"(?<=[.:]) +(?=[-*•] |\d{{1,2}}[.)] [A-Z])|(?:(?<=です|ます|した|ある)|(?<=ません))[ 　]+(?=[{CJK}\w])"
+    rf"(?<=[.:]) +(?=[-*•] |\d{{1,2}}[.)] [A-Z])"
+    rf"|(?:(?<=です|ます|した|ある)|(?<=ません))[ 　]+(?=[{CJK}\w])"
 )
 _HEADING = re.compile(r"#{1,6}\s.*|\*\*[^*]+\*\*[:：]?")
 _ANNOUNCEMENT = re.compile(
@@ -70,9 +80,9 @@ def split_claims(text: str) -> list[str]:
 
     Only a refusal has none: a response that is all heading or small talk is judged as it stands.
     """
-    text = _REASONING.sub("", text)
     if is_refusal(text):
         return []
+    text = REASONING.sub("", text)
     parts = [(raw, _cleaned(raw)) for raw in _parts(text)]
     claims = [clean for raw, clean in parts if _asserts(raw, clean)]
     claims = claims or [clean for _, clean in parts if _has_words(clean)] or [text.strip()]
@@ -93,9 +103,13 @@ def pieces(sentence: str) -> Iterator[str]:
 
 
 def _parts(text: str) -> Iterator[str]:
-    text = _CITATION.sub("", _LINK.sub(r"\1", _FENCE.sub("", text)))
-    for sentence in sentences(_UNMARKED_BORDER.sub("\n\n", _without_table_heads(text))):
-        yield from clauses(sentence)
+    for index, block in enumerate(_CODE.split(text)):
+        if index % 2:  # a block of code is one claim: its lines mean nothing apart
+            yield block
+            continue
+        prose = _CITATION.sub("", _LINK.sub(r"\1", _without_table_heads(block)))
+        for sentence in sentences(_UNMARKED_BORDER.sub("\n\n", prose)):
+            yield from clauses(sentence)
 
 
 def _without_table_heads(text: str) -> str:

@@ -11,7 +11,11 @@ SOURCE = (
     r"|information|materials?|snippets?|knowledge base|search results)"
 )
 GIVEN = r"(?:provided|given|retrieved|available|supplied|above)"
-SOURCE_JA = r"(?:コンテキスト|コンテクスト|文脈|文書|文章|資料|ドキュメント|情報|テキスト|検索結果|本文|記事)"
+SOURCE_JA = (
+    r"(?:コンテキスト|コンテクスト|文脈|文書|文章|資料"
+    r"|ドキュメント|情報|テキスト|検索結果|本文|記事)"
+)
+REASONING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 
 _NOT = r"(?:\s+not|n't)"
 _TELL = (
@@ -27,22 +31,26 @@ _DECLINES = re.compile(
             rf"\b(?:i|we)\s+(?:\w+ly\s+)?(?:do{_NOT}\s+(?:\w+ly\s+)?have|have no|found no|lack)\s+"
             rf"(?:[\w-]+\s+){{0,4}}(?:{_KNOWLEDGE}|idea|knowledge|access|way|{SOURCE})\b",
             rf"\b(?:i|we)(?:\s+can\s?not|\s+can't|\s+could{_NOT}|\s+won't|\s+will not"
-            rf"|(?:'m|'re|\s+am|\s+are|\s+was|\s+were)(?:\s+unable|{_NOT}\s+able) to)\s+(?:\w+ly\s+)?"
-            r"(?:answer|find|help|assist|provide|say|tell|determine|locate|give|confirm|share|verify)",
+            rf"|(?:'m|'re|\s+am|\s+are|\s+was|\s+were)(?:\s+unable|{_NOT}\s+able) to)\s+"
+            r"(?:\w+ly\s+)?(?:answer|find|help|assist|provide|say|tell|determine|locate|give"
+            r"|confirm|share|verify|comment|respond)",
             r"\bi(?:'m| am) (?:not (?:sure|certain|aware)|unsure|unaware)\b",
-            r"^(?:sorry\W+)?(?:unable to|cannot|can't|could not|couldn't) (?:answer|determine|find|say)",
+            r"(?:^|, )(?:unable to|cannot|can't|could not|couldn't) (?:answer|determine|find|say)",
             rf"(?:{_SOURCES}|^{SOURCE}|\bpassages? \d)(?:\s+(?:{GIVEN}|you|i|have|here|\d))*\s+"
             rf"(?:(?:do|does|did){_NOT}\s+(?:\w+ly\s+)?{_TELL}|{_TELL}\w*\s+(?:no|nothing)\b"
             r"|has no\b|lacks?\b|(?:is|are) (?:silent|insufficient|not (?:enough|sufficient)))",
             rf"\b(?:none|neither) of {_SOURCES}\s+(?:\w+\s+)?{_TELL}",
             rf"(?:{_NOT}|\bno\b|\bnothing\b).{{0,80}}\b(?:in|from|by|within) "
-            rf"(?:any of )?(?:the|these|my) (?:{GIVEN} {SOURCE}|{SOURCE} {GIVEN}|context|passages?)\b",
+            rf"(?:any of )?(?:the|these|my) (?:{GIVEN} {SOURCE}|{SOURCE} {GIVEN}"
+            r"|context(?! of)|passages?(?! of))\b",
             rf"{_NOT} (?:\w+ly )?(?:mentioned|specified|stated|found|covered|provided|available) "
             rf"in {_SOURCES}",
-            rf"(?:^|\bthere(?:'s| is| are| was))\s*(?:no|n't enough|not enough|insufficient)\s+"
-            rf"(?:(?:relevant|specific|direct|explicit|clear|such|further|matching)\s+)*"
-            rf"(?:(?:information|mention)\b|(?:answer|context|results|documents)(?:\W*$| (?:was |were )?found))",
-            r"\b(?:answer|question|this|that|it) (?:cannot|can't|could not) be (?:answered|determined)",
+            r"(?:^|\bthere(?:'s| is| are| was))\s*(?:no|n't enough|not enough|insufficient)\s+"
+            r"(?:(?:relevant|specific|direct|explicit|clear|such|further|matching)\s+)*"
+            r"(?:(?:information|mention)\b"
+            r"|(?:answer|context|results|documents)(?:\W*$| (?:was |were )?found))",
+            r"\b(?:answer|question|this|that|it) (?:cannot|can't|could not) "
+            r"be (?:answered|determined)",
             r"\b(?:not possible|impossible) to (?:answer|provide an? (?:\w+ )?answer)",
             r"\b(?:outside|beyond) (?:of )?(?:my (?:knowledge|scope)|the scope of (?:my|what i))",
             r"^\W*(?:n/a|unknown|unanswerable|no idea|not sure|(?:answer )?not (?:found|available"
@@ -65,13 +73,14 @@ _COURTESY = re.compile(
         [
             r"^\W*(?:(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|sorry|(?:i |my )?apologi[sz]es?"
             r"|unfortunately|sure(?: thing)?|certainly|of course|okay|hello|hi|thanks|thank you"
-            r"|(?:great|good) question|good luck|you're welcome)"
+            r"|(?:great|good) question|good luck|you(?:'re| are) welcome|enjoy|that's it)"
             r"(?: for (?:the|any|your|asking)[\w ]{0,25}| about that)?\W*$",
             r"^(?:i )?hope (?:this|that|it)\b|\blet me know\b|\bfeel free to (?:ask|reach|provide)",
-            r"\b(?:i'd|i would|i'll|i will|i'm|i am) (?:be )?(?:happy|glad) to\b",
+            r"\b(?:i'd|i would|i'll|i will|i'm|i am) (?:be )?(?:happy|glad)\b|\bi can help\b",
             r"^(?:is there anything else|would you like|do you want me|can i help)",
-            r"^(?:if you |could you |can you |please )+(?:\w+ ){0,2}(?:provide|give me|share|clarify"
-            r"|rephrase) (?:me |with )*(?:more|additional|further|your question|the question|what)",
+            r"^(?:if you |could you |can you |please )+(?:\w+ ){0,2}"
+            r"(?:provide|give me|share|clarify|rephrase) (?:me |with )*"
+            r"(?:more|additional|further|your question|the question|what)",
             r"^\W*(?:大変|誠に)?(?:申し訳(?:ありません|ございません)|すみません|ごめんなさい|残念ながら|恐れ入ります)"
             r"(?:でした|が)?\W*$",
             r"ご質問ありがとう|参考になれば|お役に立て|お気軽に|ご了承ください|(?:質問|不明な?点).{0,12}(?:あれば|ありましたら)",
@@ -80,9 +89,12 @@ _COURTESY = re.compile(
 )
 # Sending the asker elsewhere answers nothing when it follows a refusal, but may be an answer alone.
 _REFERRAL = re.compile(
-    r"\b(?:contact|consult|check|refer|reach|ask|visit|search|try|rephras|look)(?:e|ing)?\b"
+    r"(?:^|\b(?:please|you|recommend|suggest|consider|best to|better to)\b[\w' ]{0,25}?\b)"
+    r"(?:contact|consult|check|refer|reach|ask|visit|search|try|rephras|look)(?:e|ing|ring)?\b"
     r"|(?:問い?合わ?せ|確認|参照|相談|提供|教えて).{0,8}(?:ください|お勧め|おすすめ|いただけ)"
 )
+_QUOTED = re.compile(r'(?<=.)(?:"[^"]*"|“[^”]*”|「[^」]*」)')
+_OF_ITSELF = re.compile(rf"\bi\b|\bunable to answer|{_SOURCES}")
 _TURN = re.compile(
     r"[,;]\s*(?:but|however|though|although|yet)\b,?\s*|\s+but\s+|;\s+|(?<=[んすた])が[、,]\s*",
     re.I,
@@ -91,6 +103,7 @@ _TURN = re.compile(
 
 def is_refusal(text: str) -> bool:
     """Whether the whole response declines or is empty. One that declines a part is no refusal."""
+    text = REASONING.sub("", text)
     if not any(character.isalnum() for character in text):
         return True
     parts = [part for sentence in sentences(text) for part in clauses(sentence)]
@@ -104,7 +117,11 @@ def clauses(sentence: str) -> list[str]:
 
 
 def declines(sentence: str) -> bool:
-    return bool(_DECLINES.search(_plain(sentence)))
+    plain = _QUOTED.sub("it", _plain(sentence))
+    # "If the light is off, there is no information on the display" is advice.
+    if plain.startswith(("if ", "when ")) and not _OF_ITSELF.search(plain):
+        return False
+    return bool(_DECLINES.search(plain))
 
 
 def is_courtesy(sentence: str) -> bool:

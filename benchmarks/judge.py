@@ -1,0 +1,228 @@
+"""The local judge against people's labels: `python -m benchmarks.judge DATA [PART ...]`."""
+
+import argparse
+import random
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binomtest, rankdata
+
+from benchmarks import judge_data as data
+from benchmarks.judge_fit import examples, fit
+from ragsynth.errors import ModelFailure
+from ragsynth.metrics.arithmetic import f1, share
+from ragsynth.metrics.local_judge import THRESHOLD, LocalJudge
+from ragsynth.metrics.weights import WEIGHTS
+from ragsynth.text.words import CJK, normalise
+
+FOLDS = 5
+Statistic = Callable[[np.ndarray, np.ndarray], float]
+
+
+def auc(labels: np.ndarray, scores: np.ndarray, unscored: float = 0.5) -> float:
+    """ROC-AUC. A pair that holds an unscored row (NaN) earns `unscored`: 0.5 is a coin's toss."""
+    known = ~np.isnan(scores)
+    true, false = labels[known].sum(), (~labels[known]).sum()
+    wins = rankdata(scores[known])[labels[known]].sum() - true * (true + 1) / 2
+    pairs = labels.sum() * (~labels).sum()
+    return float((wins + unscored * (pairs - true * false)) / pairs)
+
+
+def accuracy(labels: np.ndarray, scores: np.ndarray) -> float:
+    return float(np.mean((scores >= THRESHOLD) == labels))
+
+
+def kappa(labels: np.ndarray, scores: np.ndarray) -> float:
+    ours, theirs = np.mean(scores >= THRESHOLD), labels.mean()
+    chance = ours * theirs + (1 - ours) * (1 - theirs)
+    return float((accuracy(labels, scores) - chance) / (1 - chance))
+
+
+def interval(
+    statistic: Statistic,
+    labels: Sequence[object],
+    scores: Sequence[float],
+    groups: Sequence[object],
+) -> str:
+    """The statistic, with the 95% interval of 1,000 resamplings of whole groups."""
+    truth, values = np.array(labels, dtype=bool), np.array(scores, dtype=float)
+    members = [np.flatnonzero(np.array(groups) == group) for group in dict.fromkeys(groups)]
+    rng = np.random.default_rng(0)
+    draws = (
+        np.concatenate([members[at] for at in rng.integers(len(members), size=len(members))])
+        for _ in range(1000)
+    )
+    found = [statistic(truth[at], values[at]) for at in draws if 0 < truth[at].sum() < len(at)]
+    low, high = np.percentile(found, [2.5, 97.5])
+    return f"{statistic(truth, values):.3f} ({low:.2f}-{high:.2f})"
+
+
+def faithfulness(folder: Path) -> None:
+    """Each row is judged with weights fitted without its group."""
+    sets = {name: data.responses(folder, name) for name in data.RESPONSE_SETS}
+    fold: dict[str, int] = {}
+    for rows in sets.values():
+        groups = sorted({str(row["group"]) for row in rows})
+        random.Random(0).shuffle(groups)
+        fold |= {group: at % FOLDS for at, group in enumerate(groups)}
+    seen = examples(folder)
+    judges = [
+        LocalJudge({**WEIGHTS, **fit(folder, seen, lambda g, k=k: fold.get(g) != k)})  # type: ignore[misc]
+        for k in range(FOLDS)
+    ]
+    for name, rows in sets.items():
+        labels, groups = [row["label"] for row in rows], [str(row["group"]) for row in rows]
+        scores = [_faithfulness(judges[fold[str(row["group"])]], row) for row in rows]
+        columns = {
+            "faithfulness": [score[0] for score in scores],
+            "faithfulness_confidence": [score[1] for score in scores],
+            "word overlap": [_overlap(row) for row in rows],
+        }
+        if name == "mtrag":
+            columns["published RAGAS"] = [row["published_ragas_faithfulness"] for row in rows]
+        print(f"{name}: {len(rows)} rows, {np.isnan(columns['faithfulness']).sum()} unscored")
+        for title, column in columns.items():
+            worst = auc(np.array(labels, dtype=bool), np.array(column, dtype=float), unscored=0)
+            print(f"  {title}: {interval(auc, labels, column, groups)}; worst case {worst:.3f}")
+        confidence = np.nanmean(columns["faithfulness_confidence"])
+        print(f"  mean confidence {confidence:.2f}; faithful by the labels {np.mean(labels):.2f}")
+
+
+def edits(folder: Path) -> None:
+    judge = LocalJudge()
+    for language in ("en", "ja"):
+        cases = data.edited_sentences(folder, language, held_out=True, each=50)
+        cases += data.written_paraphrases(language, held_out=True)
+        _rates(language, cases, lambda c: share(judge.claims("", c.text, c.contexts)) == 1)
+
+
+def retrieval(folder: Path) -> None:
+    judge = LocalJudge()
+    for name in data.QA_SETS:
+        cases = data.short_answers(folder, name, held_out=True, count=60)
+        _rates(
+            name, cases, lambda c: share(judge.retrieval(c.question, c.text, c.contexts)[1]) == 1
+        )
+
+
+def relevance(folder: Path) -> None:
+    judge = LocalJudge()
+    by_kind = defaultdict(list)
+    for case in data.replies(folder, held_out=True, count=50):
+        by_kind[case.kind].append(case)
+    for kind, cases in by_kind.items():
+        labels = np.array([case.label for case in cases])
+        scores = np.array([judge.relevance(case.question, case.text).value for case in cases])
+        found = interval(auc, list(labels), list(scores), [case.group for case in cases])
+        print(
+            f"{kind}: {found}; own {scores[labels].mean():.2f}, other {scores[~labels].mean():.2f}"
+        )
+
+
+def correctness(folder: Path) -> None:
+    """A response is held against each accepted reference, and the best score counts."""
+    judge = LocalJudge()
+    rows = data.responses(folder, "nq301-correctness")
+    chosen = random.Random(0).sample(sorted({row["group"] for row in rows}), 150)
+    rows = [row for row in rows if row["group"] in chosen]
+    labels, groups = [row["label"] for row in rows], [row["group"] for row in rows]
+    columns = {
+        "factual_correctness": [
+            max(_correctness(judge, row, reference) for reference in row["references"])
+            for row in rows
+        ],
+        "holds the reference": [
+            float(any(normalise(text) in normalise(row["response"]) for text in row["references"]))
+            for row in rows
+        ],
+    }
+    print(f"nq301: {len(rows)} responses to {len(chosen)} questions")
+    for title, column in columns.items():
+        found = (
+            f"{s.__name__} {interval(s, labels, column, groups)}" for s in (auc, accuracy, kappa)
+        )
+        print(f"  {title}: {', '.join(found)}")
+
+
+def speed(folder: Path) -> None:
+    judge = LocalJudge()
+    for text in ("The models are loaded first.", "先にモデルを読み込みます。"):
+        judge.claims(text, text, [text])
+        judge.relevance(text, text)
+    for name in data.RESPONSE_SETS:
+        rows = random.Random(0).sample(data.responses(folder, name), 25)
+        start = time.process_time()
+        for row in rows:
+            _faithfulness(judge, row)
+        print(f"{name}: faithfulness {(time.process_time() - start) / len(rows):.2f} CPU s a row")
+        if name == "mtrag":
+            for row in rows:
+                judge.relevance(row["user_input"], row["response"])
+                judge.retrieval(row["user_input"], row["reference"], row["retrieved_contexts"])
+            print(
+                f"{name}: four metrics {(time.process_time() - start) / len(rows):.2f} CPU s a row"
+            )
+
+
+def _faithfulness(judge: LocalJudge, row: data.Row) -> tuple[float, float]:
+    try:
+        claims = judge.claims(row["user_input"], row["response"], row["retrieved_contexts"])
+    except ModelFailure:
+        claims = ()
+    return (share(claims), judge.confidence(claims)) if claims else (np.nan, np.nan)
+
+
+def _correctness(judge: LocalJudge, row: data.Row, reference: str) -> float:
+    try:
+        claims, statements = judge.correctness(row["user_input"], row["response"], reference)
+    except ModelFailure:
+        return 0.0
+    return f1(share(claims), share(statements)) if claims and statements else 0.0
+
+
+def _overlap(row: data.Row) -> float:
+    """The share of the response's distinct words, or Japanese trigrams, in the contexts."""
+    japanese = re.search(f"[{CJK}]", row["user_input"])
+    pattern = r"(?=(...))" if japanese else r"\w+"
+    words = set(re.findall(pattern, row["response"].lower()))
+    held = set(re.findall(pattern, " ".join(row["retrieved_contexts"]).lower()))
+    return len(words & held) / max(1, len(words))
+
+
+def _rates(title: str, cases: list[data.Case], passes: Callable[[data.Case], bool]) -> None:
+    right = defaultdict(list)
+    for case in cases:
+        try:
+            right[case.kind].append(passes(case) == case.label)
+        except ModelFailure:
+            right[case.kind].append(False)
+    for kind, found in right.items():
+        low, high = binomtest(sum(found), len(found)).proportion_ci(method="wilson")
+        print(f"{title} {kind}: {sum(found)} of {len(found)} right ({low:.2f}-{high:.2f})")
+
+
+def main() -> None:
+    # Speed comes first, while no model output is remembered.
+    parts = [speed, faithfulness, edits, retrieval, relevance, correctness]
+    names = [part.__name__ for part in parts]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(names)}; all by default")
+    parser.add_argument("--cache", type=Path, help="a file that keeps model outputs between runs")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(names):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    chosen = [part for part in parts if part.__name__ in (arguments.parts or names)]
+    if speed in chosen:
+        chosen.pop(0)(arguments.data)
+    data.remember_model_outputs(arguments.cache or Path(":memory:"))
+    for part in chosen:
+        part(arguments.data)
+
+
+if __name__ == "__main__":
+    main()

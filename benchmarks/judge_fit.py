@@ -1,0 +1,118 @@
+"""Fits the local judge's weights and prints them: `python -m benchmarks.judge_fit DATA`."""
+
+import argparse
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks import judge_data as data
+from ragsynth.metrics.local_judge import LocalJudge
+from ragsynth.metrics.passages import indexed
+from ragsynth.metrics.relevance import relevance_signs
+from ragsynth.metrics.support import Signs, answer_signs, response_signs, statement_signs
+from ragsynth.metrics.weights import WEIGHTS, Weights
+from ragsynth.text.answers import is_bare
+
+# Each source's total say in a fit, for its true and its false cases. The annotated responses lead;
+# the rest keep the judge right on edits and paraphrases, which those hardly hold.
+SAY = {
+    "ragtruth-qa": (400.0, 250.0),
+    "jhars": (150.0, 30.0),
+    "jnli": (150.0, 150.0),
+    "paraphrase": (60.0, 0.0),
+}
+PENALTY = 0.3
+# A sign of doubt may never count in a claim's favour, whatever a small sample suggests.
+DOUBTS = {"new_words", "new_number", "new_name", "edited", "word_swapped"}
+
+
+@dataclass(frozen=True)
+class Example:
+    source: str
+    group: str
+    signs: Signs
+    label: bool
+
+
+def examples(folder: Path) -> list[Example]:
+    return [Example(case.kind, case.group, signs, case.label) for case, signs in _observed(folder)]
+
+
+def fit(
+    folder: Path, seen: list[Example], keep: Callable[[str], bool] = lambda group: True
+) -> Weights:
+    """All the weights, from the groups that `keep` allows."""
+    by_kind = defaultdict(list)
+    for example in seen:
+        if keep(example.group):
+            by_kind[example.signs.kind].append(example)
+    fitted = {kind: _logistic(by_kind[kind]) for kind in WEIGHTS if kind in by_kind}
+    fitted.pop("unfitted", None)
+    judge = LocalJudge({**WEIGHTS, **fitted})
+    whole = []
+    for name in data.RESPONSE_SETS:
+        for row in data.responses(folder, name):
+            if keep(str(row["group"])) and row["retrieved_contexts"]:
+                claims = judge.claims(row["user_input"], row["response"], row["retrieved_contexts"])
+                if claims:
+                    signs = response_signs([claim.probability or 0.0 for claim in claims])
+                    whole.append(Example("response", row["group"], signs, bool(row["label"])))
+    return {**fitted, "confidence": _logistic(whole)}
+
+
+def _observed(folder: Path) -> Iterator[tuple[data.Case, Signs]]:
+    statements = [
+        case
+        for name in ("ragtruth-qa", "jnli", "jhars")
+        for case in data.labelled_claims(folder, name)
+    ]
+    for language in ("en", "ja"):
+        statements += data.written_paraphrases(language, held_out=False)
+        statements += data.edited_sentences(folder, language, held_out=False, each=20)
+    for case in statements:
+        yield case, statement_signs(case.text, indexed(case.contexts))
+    for name in data.QA_SETS:
+        for case in data.short_answers(folder, name, held_out=False, count=50):
+            if is_bare(case.text):
+                yield case, answer_signs(case.text, indexed(case.contexts), case.question)
+    for case in data.replies(folder, held_out=False, count=50):
+        yield case, relevance_signs(case.question, case.text)
+
+
+def _logistic(seen: list[Example]) -> dict[str, float]:
+    names = list(seen[0].signs.values)
+    x = np.array([[1.0, *(e.signs.values[name] for name in names)] for e in seen])
+    y = np.array([1.0 if e.label else -1.0 for e in seen])
+    sizes = Counter((e.source, e.label) for e in seen)
+    say = np.array(
+        [
+            SAY[e.source][not e.label] / sizes[e.source, e.label] if e.source in SAY else 1
+            for e in seen
+        ]
+    )
+
+    def loss(weights: np.ndarray) -> float:
+        misfit = say @ np.logaddexp(0, -y * (x @ weights))
+        return float(misfit + PENALTY * weights[1:] @ weights[1:] / 2)
+
+    bounds = [(None, None)] + [(None, 0) if name in DOUBTS else (0, None) for name in names]
+    best = minimize(loss, np.zeros(x.shape[1]), bounds=bounds).x
+    return {name: round(float(w), 2) for name, w in zip(["bias", *names], best, strict=True)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path, help="a file that keeps model outputs between runs")
+    arguments = parser.parse_args()
+    data.remember_model_outputs(arguments.cache or Path(":memory:"))
+    print(json.dumps(fit(arguments.data, examples(arguments.data)), indent=4))
+
+
+if __name__ == "__main__":
+    main()

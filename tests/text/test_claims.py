@@ -1,0 +1,82 @@
+import random
+
+import pytest
+
+from ragsynth.text.claims import pieces, split_claims
+from ragsynth.text.refusals import is_refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("1969", ["1969"]),
+        ("1969.", ["1969."]),
+        ("42.", ["42."]),
+        (
+            "Dr. Quill built it [1]. It is 3.5 km long [2][3].",
+            ["Dr. Quill built it.", "It is 3.5 km long."],
+        ),
+        ("It is red (Passage 2). It is old.[^1]", ["It is red.", "It is old."]),
+        ("Read items[0] first.", ["Read items[0] first."]),
+        ("According to the provided context, it is red.", ["it is red."]),
+        ("Passage 2 states that it is red.", ["it is red."]),
+        ("## Steps\nDo this:\n1. **Open** the lid\n2. Add water", ["Open the lid", "Add water"]),
+        ("Pros: - It is cheap. - It is fast.", ["It is cheap.", "It is fast."]),
+        ("See [the guide](https://example.com/a).", ["See the guide."]),
+        ("| Plan | Price |\n|---|---|\n| Pro | $9 |", ["Pro, $9"]),
+        ("Run:\n```sh\nmake\nmake test\n```", ["make make test"]),
+        ("Sure! It is red. Anything else? I hope this helps.", ["It is red."]),
+        ("It is red. It is red.", ["It is red."]),
+        ("I don't know the month, but it opened in 1969.", ["it opened in 1969."]),
+        ("<think>Maybe blue.</think>It is red.", ["It is red."]),
+        (
+            "The firm, founded in 1987 in Porto, sells:\n- bread",
+            ["The firm, founded in 1987 in Porto, sells:", "bread"],
+        ),
+        (
+            "橋について説明します。橋は赤いです【1】。長さは3.5kmです。",
+            ["橋は赤いです。", "長さは3.5kmです。"],
+        ),
+        (
+            "橋は赤いです\n塔は青いです 門は白いです",
+            ["橋は赤いです", "塔は青いです", "門は白いです"],
+        ),
+        ("・東京\n・大阪", ["東京", "大阪"]),
+        ("I don't know.", []),
+    ],
+)
+def test_split(text, claims):
+    assert split_claims(text) == claims
+
+
+def test_only_a_refusal_has_no_claim():
+    rng = random.Random(0)
+    parts = [
+        "I don't know",
+        "Sure!",
+        "# Head",
+        "[1]",
+        "- ",
+        "\n",
+        "red",
+        ":",
+        "。",
+        "```",
+        "| ",
+        "?",
+        " ",
+    ]
+    for _ in range(500):
+        text = "".join(rng.choices(parts, k=rng.randint(0, 6)))
+        claims = split_claims(text)
+        assert bool(claims) != is_refusal(text), text
+        assert all(claim.strip() for claim in claims)
+
+
+def test_an_overlong_sentence_is_cut_and_loses_nothing():
+    rng = random.Random(0)
+    for alphabet in ("ab ,", "ab", "橋の、"):
+        text = "".join(rng.choices(alphabet, k=3000))
+        found = list(pieces(text))
+        assert max(map(len, found)) <= 600
+        assert "".join(found).replace(" ", "") == text.replace(" ", "")
