@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ragsynth.cli.frame import Invocation, command
+from ragsynth.report.blocks import Paragraph
 
 
 @command("metrics", "seed")
@@ -20,9 +21,7 @@ def calibrate(
     ] = None,
 ) -> None:
     """Hold the judge against a person's labels, or against another judge."""
-    from ragsynth.report.blocks import Paragraph
     from ragsynth.report.calibration import calibration_blocks
-    from ragsynth.report.terminal import print_blocks
     from ragsynth.steps import calibrate as step
 
     if sample:
@@ -31,7 +30,7 @@ def calibrate(
             f"Wrote {rows} rows to {labels}. Fill in the column 'label' from the top down, then "
             "run this again without --sample."
         )
-        cli.show({"path": labels, "rows": rows}, lambda console: print_blocks(console, [advice]))
+        cli.show({"path": labels, "rows": rows}, [advice])
     else:
         found = step.calibrate(run, labels, cli.settings())
-        cli.show(found, lambda console: print_blocks(console, calibration_blocks(found)))
+        cli.show(found, calibration_blocks(found))

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ragsynth.cli.frame import JUDGING, Invocation, command
+from ragsynth.report.blocks import MISSING, Paragraph, Table
 
 _RUN = "A run id, a label or an exported run."
 
@@ -36,7 +37,6 @@ def compare(
     from ragsynth.report.comparison import comparison_blocks, comparison_markdown
     from ragsynth.report.junit import comparison_junit
     from ragsynth.report.saving import write_text
-    from ragsynth.report.terminal import print_blocks
     from ragsynth.steps import compare as step
 
     settings = cli.settings(compare={"strict": strict, "tolerance": tolerance, "rule": rule})
@@ -47,7 +47,7 @@ def compare(
         write_text(junit, comparison_junit(comparison))
     # `compare | head` closes the pipe, which must not turn a regression into a pass.
     with suppress(BrokenPipeError):
-        cli.show(comparison, lambda console: print_blocks(console, comparison_blocks(comparison)))
+        cli.show(comparison, comparison_blocks(comparison))
     return int(comparison.failed)
 
 
@@ -57,14 +57,12 @@ def baseline_set(cli: Invocation, run: Annotated[str, Argument(help="A run id or
     from ragsynth.steps.baseline import set_baseline
 
     pin = set_baseline(run, cli.settings())
-    cli.show(pin, lambda console: console.print(f"The baseline is now {pin.run_id}."))
+    cli.show(pin, f"The baseline is now {pin.run_id}.")
 
 
 @command()
 def baseline_show(cli: Invocation) -> None:
     """List the pinned run of each set and target."""
-    from ragsynth.report.blocks import MISSING, Paragraph, Table
-    from ragsynth.report.terminal import print_blocks
     from ragsynth.steps.baseline import baselines
 
     pins = baselines(cli.settings())
@@ -79,4 +77,4 @@ def baseline_show(cli: Invocation) -> None:
     ]
     table = Table(("Set", "Target", "Run", "Pinned (UTC)"), rows)
     none = Paragraph("No baseline is pinned. Pin one with `ragsynth baseline set RUN`.")
-    cli.show(pins, lambda console: print_blocks(console, [table if pins else none]))
+    cli.show(pins, [table if pins else none])

@@ -25,11 +25,10 @@ def monitor(
 ) -> int:
     """Judge a sample of production traffic, and exit 1 if its faithfulness is too low."""
     from ragsynth.report.health import health_blocks
-    from ragsynth.report.terminal import print_blocks
     from ragsynth.steps import monitor as step
 
     flags = {"share": share, "hours": hours, "warn": warn, "alert": alert, "dataset": dataset}
     health = step.monitor(log, cli.settings(monitor=flags))
     with suppress(BrokenPipeError):  # which must not turn an alert into a pass
-        cli.show(health, lambda console: print_blocks(console, health_blocks(health)))
+        cli.show(health, health_blocks(health))
     return _EXIT_CODES[health.status]

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ragsynth.cli.frame import Invocation, command
+from ragsynth.report.blocks import printable
 
 
 @command()
@@ -22,8 +23,7 @@ def report(
     ] = None,
 ) -> None:
     """Write one self-contained page about a run, and print its path."""
-    from ragsynth.report.blocks import printable
     from ragsynth.steps import report as step
 
     path = step.report(run, html, cli.settings(), base=base)
-    cli.show({"path": path}, lambda console: console.out(printable(str(path))))
+    cli.show({"path": path}, printable(str(path)))

@@ -20,7 +20,7 @@ def comparison_junit(comparison: Comparison) -> str:
             element.set(count, str(len(element.findall(f".//{tag}"))))
         element.set("errors", "0")
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 def _suite(comparison: Comparison, candidate: Candidate) -> ElementTree.Element:
@@ -52,6 +52,6 @@ def _suite(comparison: Comparison, candidate: Candidate) -> ElementTree.Element:
 def _summary(change: Change) -> str:
     return (
         f"{change.status}: {number(change.base)} -> {number(change.new)}, "
-        f"{signed(change.difference)} (95% interval {interval(change.ci_low, change.ci_high, '+')}, "
-        f"{change.n_pairs} pairs)"
+        f"{signed(change.difference)} over {change.n_pairs} pairs "
+        f"(95% interval {interval(change.ci_low, change.ci_high, '+')})"
     )

@@ -18,9 +18,21 @@ _STYLES = {
     "improved": "green",
     "healthy": "green",
 }
+# A CI log has no width of its own, and 80 columns would fold every table.
+_LOG_WIDTH = 160
 
 
-def print_blocks(console: Console, blocks: Iterable[Block]) -> None:
+def print_blocks(blocks: Iterable[Block]) -> None:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = _LOG_WIDTH
+    # Left to write for itself, rich exits 1 on a closed pipe, which would read as a regression.
+    with console.capture() as captured:
+        _render(console, blocks)
+    print(captured.get(), end="")
+
+
+def _render(console: Console, blocks: Iterable[Block]) -> None:
     for block in blocks:
         if isinstance(block, Heading):
             console.print(Text(f"\n{one_line(block.text)}", "bold"))
