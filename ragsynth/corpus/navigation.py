@@ -5,7 +5,7 @@ import re
 from lxml.html import HtmlElement
 
 _NOT_TEXT = (
-    "head title script style noscript template svg iframe object video audio canvas dialog "
+    "title script style noscript template svg iframe object video audio canvas dialog "
     "select textarea input nav rt rp del annotation"
 )
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "doc-pagebreak"}
@@ -17,6 +17,7 @@ _NAMES = re.compile(
 )
 _HIDDEN = re.compile(r"display\s*:\s*none")
 _LINKS_IN_A_MENU = 3
+_WITHIN_CONTENT = "ancestor::main | ancestor::article | ancestor::td[../th] | ancestor::li"
 
 
 def main_content(page: HtmlElement) -> HtmlElement:
@@ -54,7 +55,7 @@ def _is_only_links(element: HtmlElement) -> bool:
     if element.tag not in ("ul", "div", "table", "p", "center"):
         return False
     links = element.findall(".//a[@href]")
-    if len(links) < _LINKS_IN_A_MENU or element.xpath("ancestor::td[../th] | ancestor::li"):
+    if len(links) < _LINKS_IN_A_MENU or element.xpath(_WITHIN_CONTENT):
         return False
     return sum(map(_size, links)) >= 0.95 * _size(element)
 

@@ -40,14 +40,22 @@ def _first_full_row(rows: list[list[str]]) -> int:
         sum(map(bool, row)) if len(_distinct(row)) > 1 else 1 for row in rows[:_ROWS_SEARCHED]
     ]
     widest = max(widths, default=0)
-    return next((at for at, width in enumerate(widths) if width > widest / 2), 0)
+    full = (
+        at
+        for at, (row, width) in enumerate(zip(rows, widths, strict=False))
+        if width > widest / 2 or (len(row) == widest == 2 and not row[0])  # a blank corner
+    )
+    return next(full, 0)
 
 
 def _count_header_rows(rows: list[list[str]]) -> int:
     names = [cell for cell in rows[0] if cell] if rows else []
     if len(names) < 2 or _NUMBER.fullmatch(names[0]) or names[0].endswith((":", "：")):
         return 0
-    if len(names) == 2 == len(rows[0]) and _NUMBER.fullmatch(names[1]):
+    if len(names) == 2 == len(rows[0]) and (
+        _HAS_A_NUMBER.match(names[1])
+        or any(row[1:] == names[1:] and row != names for row in rows[1:])
+    ):
         return 0  # a list of properties and their values
     # A header merged across columns is told apart in the row below.
     merged = [at for at in range(1, len(rows[0])) if rows[0][at] and rows[0][at] == rows[0][at - 1]]

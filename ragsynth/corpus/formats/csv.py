@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import islice
 
 import lxml.html
+from rapidfuzz.fuzz import ratio
 
 from ragsynth.corpus.html_tables import cell_text
 from ragsynth.corpus.parsed import Parsed, assemble, source_text
@@ -41,6 +42,9 @@ def _without_markup(row: list[str]) -> list[str]:
     for cell in row:
         if _MARKUP.search(cell):
             text = cell_text(lxml.html.fragment_fromstring(cell, create_parent=True))
-            cell = "" if any(fold(text) == fold(other) for other in row if other != cell) else text
+            others = (fold(other) for other in row if other != cell)
+            cell = (
+                "" if any(ratio(fold(text), other, score_cutoff=95) for other in others) else text
+            )
         cells.append(cell)
     return cells

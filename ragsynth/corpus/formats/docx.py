@@ -25,6 +25,8 @@ _NUMBERED = re.compile(r"\(?\w{1,4}(?:\.\w{1,3})*[.)]\s")
 def read(data: bytes) -> Parsed:
     document = docx.Document(io.BytesIO(data))
     _unwrap(document)
+    _open_boxes(document.element)
+    _mark_property_lists(document.element)
     _keep_paragraphs_on_one_page(document.element)
     _append_notes(document)
     file = io.BytesIO()
@@ -62,6 +64,27 @@ def _unwrap(document: Any) -> None:
     for text in root.xpath("//w:t[starts-with(., '-')]"):
         if text.text[1:2].strip():  # a minus or an option, which unstructured takes for a bullet
             text.text = "\u2060" + text.text
+
+
+def _open_boxes(root: Any) -> None:
+    """A table of one cell is a frame around paragraphs."""
+    for table in root.xpath("w:body/w:tbl[count(w:tr/w:tc) = 1]"):
+        for part in table.xpath("w:tr/w:tc/w:p | w:tr/w:tc/w:tbl"):
+            table.addprevious(part)
+        table.getparent().remove(table)
+
+
+def _mark_property_lists(root: Any) -> None:
+    """A colon after the first cell says that a table's headers run down its first column.
+
+    They do where only that cell of the first row stands out, or in a plain form with blanks.
+    """
+    marked = "w:tcPr/w:shd[@w:fill != 'auto' and @w:fill != 'FFFFFF'] or w:p/w:r/w:rPr/w:b"
+    plain_pair = f"count(w:tc) = 2 and not(w:tc[2][{marked}] or w:trPr/w:tblHeader)"
+    has_blanks = "../w:tr[w:tc[1]//w:t]/w:tc[2][not(.//w:t or w:tcPr/w:vMerge)]"
+    for row in root.xpath(f"w:body/w:tbl/w:tr[1][{plain_pair}][w:tc[1][{marked}] or {has_blanks}]"):
+        for text in row.xpath("w:tc[1]//w:t")[-1:]:
+            text.text = f"{text.text or ''}:"
 
 
 def _keep_paragraphs_on_one_page(root: Any) -> None:

@@ -16,7 +16,10 @@ def read(data: bytes) -> Parsed:
     fields = [f"{name}: {message[name]}" for name in ("From", "To", "Date") if message[name]]
     found = [Paragraph(subject, "heading", 0), Paragraph("; ".join(fields), "whole")]
     if body := message.get_body(("html", "plain")):
-        text = source_text(cast(bytes, body.get_payload(decode=True)))
+        if body.get_content_charset():
+            text = body.get_content().replace("\r\n", "\n")
+        else:
+            text = source_text(cast(bytes, body.get_payload(decode=True)))
         if body.get_content_subtype() == "html":
             from ragsynth.corpus.formats.html import paragraphs, parse_page
             from ragsynth.corpus.navigation import main_content

@@ -22,6 +22,8 @@ _BLOCKS = re.compile(
 )
 _TEXT_START = re.compile(r">\s*+(?=[^<])")
 _WRAP_IN_JAPANESE = re.compile(rf"(?<=[{CJK}、。])[ \t]*+\n\s*+(?=[{CJK}「])")
+_PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_DEEPEST = 50
 _BREAK = "\u2063"  # stands for <br>, which unstructured would make a space
 _BREAKS = re.compile(rf" ?{_BREAK} ?")
 
@@ -41,6 +43,7 @@ def parse_page(markup: str) -> HtmlElement:
     parser = lxml.html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )
+    markup = _PAGE_END.sub("", markup)  # browsers show what follows, and lxml would not
     page = lxml.etree.fromstring(markup.encode(errors="replace"), parser)
     return lxml.html.Element("html") if page is None else page
 
@@ -101,3 +104,16 @@ def _simplify(content: HtmlElement) -> None:
         element.text = element.text and _WRAP_IN_JAPANESE.sub("", element.text)
         element.tail = element.tail and _WRAP_IN_JAPANESE.sub("", element.tail)
     content.tag = "div"
+    _flatten(content)
+
+
+def _flatten(content: HtmlElement) -> None:
+    """Unclosed tags nest without end, and unstructured's parser stops at a depth of 256."""
+    depth = 0
+    for event, element in lxml.etree.iterwalk(content, events=("start", "end"), tag="div"):
+        depth += 1 if event == "start" else -1
+        if event == "end" and depth > _DEEPEST:
+            element.text = 2 * _BREAK + (element.text or "")
+            element.tail = 2 * _BREAK + (element.tail or "")
+            element.tag = "span"
+    lxml.etree.strip_tags(content, "span")

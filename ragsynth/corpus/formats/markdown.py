@@ -12,7 +12,8 @@ from markdown_it import MarkdownIt
 from ragsynth.corpus.parsed import Block, Kind, Parsed, one_line, opening_heading, source_text
 
 _FRONT_MATTER = re.compile(
-    r"\s*(---|\+\+\+)[ \t]*\n((?:#.*\n)*+[\w-]+ *[:=].*\n(?:.*\n){0,200}?)(?:\1|\.\.\.)[ \t]*(?:\n+|\Z)"
+    r"\s*(---|\+\+\+)[ \t]*\n"
+    r"((?:#.*\n)*+[\w-]+ *[:=].*\n(?:.*\n){0,200}?)(?:\1|\.\.\.)[ \t]*(?:\n+|\Z)"
 )
 _TITLE = re.compile(r"^title *[:=] *(?![>|])[\"']?(.+?)[\"']?$", re.MULTILINE | re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?|\n")

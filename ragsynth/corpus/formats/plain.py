@@ -4,7 +4,7 @@ import re
 
 from ragsynth.corpus.parsed import Block, Parsed, one_line, opening_heading, source_text
 
-_AFTER_A_BLANK_LINE = re.compile(r"\n[^\S\n]*+\n\s*+(?=\S)")
+_AFTER_A_BLANK_LINE = re.compile(r"\n[^\S\n]*+\n\s*+")
 _UNDERLINED = re.compile(r"(\S[^\n]{0,99})\n(={3,}|-{3,})[^\S\n]*+(?:\n|\Z)")
 _TITLE_LINE = re.compile(r"(\w[^\n]{0,79}+)(?<![.,;:!。、\s])[^\S\n]*+\n[^\S\n]*+\n")
 

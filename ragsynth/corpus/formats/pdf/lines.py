@@ -4,7 +4,7 @@ import io
 import logging
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from pdfminer.layout import (
     LTItem,
     LTPage,
     LTTextLine,
+    LTTextLineHorizontal,
     LTTextLineVertical,
 )
 from pdfminer.pdfdocument import PDFDocument, PDFEncryptionError
@@ -37,6 +38,7 @@ BULLET = r"(?:[-•・●○■□▪◦*–\uf0a7\uf0b7]|\(?\d{1,3}[.)]|\([a-z*
 # Ligatures, vertical punctuation, and the radicals that some fonts give for common kanji.
 _GLYPH_FORMS = re.compile("[\ufb00-\ufb06\ufe10-\ufe19\ufe30-\ufe48\u2f00-\u2fd5]")
 _UNMAPPED = re.compile(r"\(cid:\d+\)")
+_LEADER = re.compile(r" ?\.{4,} ?| \.\. ")
 _RAISED = re.compile("(\\s?)\x01([^\x02]*)\x02")
 _BOLD = re.compile("bold|black|heavy|cmbx|-medi$", re.IGNORECASE)
 
@@ -80,19 +82,21 @@ def read_pages(data: bytes) -> tuple[str, list[Page]]:
 
 def _page(number: int, page: LTPage) -> Page:
     items = list(_leaves(page))
-    found = [item for item in items if isinstance(item, LTTextLine) and item.get_text().strip()]
+    found = [cell for item in items if isinstance(item, LTTextLine) for cell in _cells(item)]
+    found = [line for line in found if _characters(line)]
     weights: Counter[str] = Counter()
     for line in found:
         weights[_direction(line)] += len(line)
     main = max(weights, key=weights.__getitem__, default="across")
-    lines = {}
+    lines: dict[str, list[Line]] = defaultdict(list)
     for item in found:
         if _direction(item) != main and _is_stamp(item, page):
             continue
-        line_ = _line(item, main, page)
         # Some programs make bold by drawing the same text several times, a hair apart.
-        lines[line_.text, round(line_.left / 3), round(line_.top / 3)] = line_
-    kept = [line for line in lines.values() if line.text]
+        new = _line(item, main, page)
+        if not any(abs(new.left - x.left) + abs(new.top - x.top) < 2.5 for x in lines[new.text]):
+            lines[new.text].append(new)
+    kept = [line for text, alike in lines.items() if text for line in alike]
     return Page(number, kept, any(isinstance(item, LTImage) for item in items))
 
 
@@ -102,6 +106,32 @@ def _leaves(item: LTItem) -> Iterator[LTItem]:
             yield from _leaves(child)
     else:
         yield item
+
+
+def _cells(line: LTTextLine) -> Iterator[LTTextLine]:
+    """Parts a line that joins several cells of a table, as a row of dots does."""
+    parts = list(line)
+    if isinstance(line, LTTextLineVertical) and all(
+        part.upright and part.get_text().isascii() for part in _characters(line)
+    ):
+        for character in _characters(line):  # digits down a column, taken for vertical writing
+            digit = LTTextLineHorizontal(word_margin=0)
+            digit.add(character)
+            yield digit
+        return
+    shape = "".join(part.get_text()[:1] or " " for part in parts)
+    if not _LEADER.search(shape):
+        yield line
+        return
+    borders = [0, *(at for dots in _LEADER.finditer(shape) for at in dots.span()), len(parts)]
+    for start, end in zip(borders[::2], borders[1::2], strict=True):
+        cell = type(line)(word_margin=0)
+        for part in parts[start:end]:
+            if isinstance(part, LTChar):
+                cell.add(part)
+            else:
+                LTContainer.add(cell, part)  # a space that pdfminer inferred, which has no box
+        yield cell
 
 
 def _characters(line: LTTextLine) -> list[LTChar]:
@@ -125,7 +155,11 @@ def _line(line: LTTextLine, direction: str, page: LTPage) -> Line:
     characters = _characters(line)
     across = not isinstance(line, LTTextLineVertical)
     sizes = Counter(round(part.height if across else part.width, 1) for part in characters)
-    size = max(sizes, key=sizes.__getitem__, default=1.0) or 1.0
+    usual = max(sizes, key=sizes.__getitem__, default=1.0) or 1.0
+    # Small capitals do not make a line small, nor does a drop capital make it large.
+    size = max(
+        (size for size in sizes if usual < size < 1.4 * usual and sizes[size] > 1), default=usual
+    )
     left, right, top, bottom = {
         "across": (line.x0, line.x1, -line.y1, -line.y0),
         "down": (-line.y1, -line.y0, -line.x1, -line.x0),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import permutations
 from typing import NamedTuple
 
 from ragsynth.corpus.formats.pdf.lines import BULLET, Line, Page
@@ -9,6 +10,7 @@ from ragsynth.corpus.parsed import Paragraph
 from ragsynth.corpus.rows import table_paragraphs
 
 _PROSE_WIDTH = 11  # in font sizes: a column of running text is at least this wide
+_PUNCTUATION = re.compile(r"[.!?,](?!\S)|[。！？，．、]")
 _BULLET = re.compile(BULLET)
 
 
@@ -25,6 +27,8 @@ def reading_order(page: Page) -> Iterator[Placed | Paragraph]:
 
 def _column(lines: list[Line], page: int) -> Iterator[Placed | Paragraph]:
     edge = max((line.right for line in lines), default=0)
+    if not any(_PUNCTUATION.search(line.text) for line in lines):
+        edge = float("inf")  # labels or verse, which no page wrapped
     for group in _groups(_bands(lines)):
         members = [line for band in group for line in band]
         columns = _columns(members)
@@ -41,26 +45,33 @@ def _groups(bands: list[list[Line]]) -> Iterator[list[list[Line]]]:
     """Runs of bands through which a gutter passes, and each other band alone."""
     group: list[list[Line]] = []
     outline: list[Line] = []  # one line for each of the group's columns
+    widest_gap = 0.0
+    most = 0  # columns in any one of its bands
     for band in bands:
         joined = _columns(outline + band)
-        apart = bool(group) and band[0].top - max(x.bottom for x in group[-1]) > 1.2 * band[0].size
-        narrow = any(_is_narrow([line]) for line in outline)
-        ended = narrow and apart and len(_columns(band)) < 2
-        if group and (len(outline) < 2 or len(joined) < len(outline) or ended):
+        gap = band[0].top - max(line.bottom for line in group[-1]) if group else 0.0
+        # A wide gap and another number of columns: a table or a masthead has ended.
+        count = len(_columns(band))
+        change = count - most
+        apart = gap > max(1.2 * band[0].size, 1.3 * widest_gap) and len(group) > 1
+        ended = apart and (change > 0 or (change < 0 and any(_is_narrow([x]) for x in outline)))
+        if group and (most < 2 or len(joined) < most or ended):
             yield group
-            group, joined = [], _columns(band)
+            group, joined, gap, widest_gap, most = [], _columns(band), 0.0, 0.0, 0
         group.append(band)
+        widest_gap, most = max(widest_gap, gap), max(most, count)
         outline = [c[0]._replace(right=max(line.right for line in c)) for c in joined]
     if group:
         yield group
 
 
 def _table(bands: list[list[Line]], columns: list[list[Line]]) -> list[list[str]] | None:
+    columns = _under_their_headers(columns, set(bands[0]))
     place = {line: at for at, column in enumerate(columns) for line in column}
     filled = [{place[line] for line in band} for band in bands]
     if not any(map(_is_narrow, columns)) or len(filled[0]) < max(2, len(columns) - 1):
         return None
-    if sum(len(cells) > 1 for cells in filled) < max(2, len(bands) / 3):
+    if sum(len(cells) > 1 for cells in filled) < max(2, filled.count({0}) + 1):
         return None
     grid: list[list[str]] = []
     bottom = float("-inf")
@@ -69,10 +80,22 @@ def _table(bands: list[list[Line]], columns: list[list[Line]]) -> list[list[str]
         wrapped = close and (0 not in cells or len(cells) == 1)
         if not wrapped:
             grid.append([""] * len(columns))
-        for line in band:
+        for line in (line for row in _rows(band) for line in sorted(row, key=lambda x: x.left)):
             grid[-1][place[line]] += " " + line.text
         bottom = max(line.bottom for line in band)
     return grid
+
+
+def _under_their_headers(columns: list[list[Line]], top: set[Line]) -> list[list[Line]]:
+    """A centred header need not overlap the short cells below it."""
+    joined = columns[:1]
+    for column in columns[1:]:
+        before = joined[-1]
+        if any(top.issuperset(a) and top.isdisjoint(b) for a, b in permutations([before, column])):
+            joined[-1] = before + column
+        else:
+            joined.append(column)
+    return joined
 
 
 def _is_narrow(column: list[Line]) -> bool:

@@ -14,6 +14,7 @@ _FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)」』）]*(?:\[\d+\])?$")
 _ITEM = re.compile(rf"{BULLET} |[•・●■]")
 _UNSPACED = re.compile(rf"[{CJK}、。，．「」（）]")
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
+_BROKEN_END = re.compile(r"\b([^\W\d]+)-$")
 _HEADING_LENGTH = 120
 
 
@@ -23,14 +24,15 @@ def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
     for line in lines:
         sizes[line.size] += len(line.text)
     body = max(sizes, key=sizes.__getitem__, default=1.0)
-    words = {word for line in lines for word in _WORD.findall(line.text.lower())}
+    unbroken = (_BROKEN_END.sub("", line.text.lower()) for line in lines)
+    words = {word for text in unbroken for word in _WORD.findall(text)}
     runs = list(_runs(flow, body, _leading(lines)))
     styles = {_style(run) for run in runs if isinstance(run, list) and _is_heading(run, body)}
     levels = {style: level for level, style in enumerate(sorted(styles, reverse=True), 1)}
     for run in runs:
         if isinstance(run, Paragraph):
             yield run
-        elif _is_heading(run, body):
+        elif _is_heading(run, body) and run is not runs[-1]:
             yield Paragraph(_join(run, words), "heading", levels[_style(run)], run[0].page)
         else:
             yield Paragraph(_join(run, words), page=run[0].page)
@@ -78,17 +80,17 @@ def _continues(earlier: Placed, later: Placed, leading: float) -> bool:
         return False
     stopped = bool(_FULL_STOP.search(before.text))
     room = earlier.edge - before.right
-    first_word = 1 if _UNSPACED.match(line.text) else len(line.text.split()[0])
+    first_word = 0 if _UNSPACED.match(line.text) else len(line.text.split()[0])
     wrapped = room < (line.right - line.left) * first_word / len(line.text) + 2 * line.size
     # In a column that is narrower than the page, the edge says nothing.
     wrapped |= not stopped and line.text[0].islower() and len(before.text) > 25
+    indented = line.left - before.left > 0.6 * line.size and not _ITEM.match(before.text)
     if _ITEM.match(line.text) and (stopped or not line.text.startswith("(")):
         return False
     if later.page != earlier.page or line.bottom < before.bottom:
-        return wrapped and not stopped
+        return (wrapped or before.text.endswith(",")) and not stopped
     if line.bottom - before.bottom > (leading + 0.3) * line.size:
         return False
-    indented = line.left - before.left > 0.6 * line.size and not _ITEM.match(before.text)
     return wrapped and not (stopped and indented)
 
 
@@ -123,7 +125,7 @@ def _join(run: list[Placed], words: set[str]) -> str:
 
 def _is_broken_word(before: str, after: str, words: set[str]) -> bool:
     """The document's own words tell "tempera-ture" from "battery-powered"."""
-    head, tail = re.search(r"([^\W\d]+)-$", before[-40:]), re.match(r"[a-z]+", after)
+    head, tail = _BROKEN_END.search(before), re.match(r"[a-z]+", after)
     if not head or not tail:
         return False
     start = head[1].lower()
