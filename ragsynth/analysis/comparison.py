@@ -187,6 +187,9 @@ def _falls(pairing: Pairing) -> tuple[Fall, ...]:
 
 def _slices(pairing: Pairing, by: str, settings: CompareSettings) -> tuple[Slice, ...]:
     """All slices form one family, so that many small ones do not turn up a false regression."""
+    if by in ("document", "doc_id", "group"):
+        # Such a slice speaks of its own cluster alone, so there each question counts.
+        pairing = replace(pairing, clusters={golden: golden for golden in pairing.clusters})
     cells = [
         (value, pairs)
         for value, goldens in split(pairing.goldens, by).items()

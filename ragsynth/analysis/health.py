@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from ragsynth.analysis.clusters import EPSILON
 from ragsynth.analysis.drift import Drift
 from ragsynth.analysis.estimates import leading
 from ragsynth.records import Estimate, digest
@@ -49,8 +50,8 @@ def assess(estimates: Sequence[Estimate], settings: MonitorSettings) -> tuple[St
     surely_bad = found.ci_high is not None and found.ci_high < settings.alert
     if count < settings.min_samples and not surely_bad:
         return "too_little_traffic", too_little
-    if found.mean < settings.alert:
+    if found.mean < settings.alert - EPSILON:
         return "alert", f"Alert: {seen}, under {settings.alert:g}."
-    if found.mean < settings.warn:
+    if found.mean < settings.warn - EPSILON:
         return "warning", f"Warning: {seen}, under {settings.warn:g}."
     return "healthy", f"Healthy: {seen}."

@@ -46,6 +46,7 @@ def render_page(
             changes={change.metric: change for change in candidate.changes} if candidate else {},
             comparison=compared,
             headline=comparison if isinstance(comparison, str) else comparison.headline,
+            stages=summary.stages(evaluation),
             fixes=summary.fixes(evaluation),
             correct=summary.share_correct(evaluation),
             plots=[found for metric in metrics if (found := trend.plot(metric, history))],

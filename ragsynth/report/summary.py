@@ -32,6 +32,12 @@ def fixes(evaluation: Evaluation) -> list[Fix]:
     return [Fix(examples[cause], count) for cause, count in counts.most_common()]
 
 
+def stages(evaluation: Evaluation) -> dict[str, int]:
+    """Every question, under the stage that let it down or else as fine."""
+    low = Counter[str](diagnosis.stage for diagnosis in evaluation.diagnoses)
+    return {"fine": len(evaluation.samples) - low.total(), **dict(low.most_common())}
+
+
 def share_correct(evaluation: Evaluation) -> Estimate | None:
     passes = (
         score if score.value is None else replace(score, value=float(score.value >= CORRECT_FROM))
@@ -54,9 +60,11 @@ def breakdowns(evaluation: Evaluation) -> Iterator[Breakdown]:
         if not 1 < len(parts) <= len(goldens) * 0.8:
             continue
         rows: list[tuple[str, int, Mapping[str, Estimate]]] = []
+        # A document's row speaks of that document alone, so there each question counts.
+        within = {} if column in ("document", "group") else clusters
         for value, members in parts.items():
             theirs = (score for golden in members for score in scores[golden.golden_id])
-            rows.append((value, len(members), leading(estimate(theirs, clusters))))
+            rows.append((value, len(members), leading(estimate(theirs, within))))
         rows.sort(key=lambda row: _overall(row[2]))
         yield Breakdown(column, len(parts), rows[:ROWS_SHOWN])
 

@@ -1,0 +1,160 @@
+"""The report, in a real browser."""
+
+import os
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.report import chromium, made_up_page
+from ragsynth.analysis.comparison import compare_runs
+from ragsynth.records import Evidence, Golden, Measure, Reply, Sample, Verdict
+from ragsynth.report.page import render_page
+from ragsynth.settings.gates import CompareSettings
+from tests.support.evaluations import assemble, evaluation, score
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("chromium") and not os.environ.get("CI"), reason="no chromium on PATH"
+)
+MARKUP = '</script><!--<img src=x id=injected>"{{ 7 * 7 }}'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def typical():
+    return made_up_page(120)()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a page, and afterwards checks that it loaded nothing else and raised nothing."""
+    page, path = browser.new_page(), tmp_path / "report.html"
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: errors.append(message.text))
+
+    def show(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert (requests, errors) == ([path.as_uri()], [])
+
+
+def column(page, number):
+    return page.locator(f".question td:nth-child({number})").all_inner_texts()
+
+
+def test_the_verdict_and_the_first_fix_lead_to_the_questions(show, typical):
+    page = show(typical)
+
+    assert page.inner_text("#verdict h2") == "It got worse"
+    standings = page.locator(".stages li").all_inner_texts()
+    assert sum(int(text.split()[0]) for text in standings) == 120
+    assert page.locator("#scores h2").all_inner_texts() == ["Retrieval", "Generation"]
+    assert "share of correct answers" in page.inner_text("#scores")
+    assert page.locator("#trend .break").count() == page.locator("#trend svg").count() == 4
+    assert "candidates" in page.inner_text("#quality")
+    page.click("#fixes a >> nth=0")
+    assert set(column(page, 2)) == {"evidence missed"}
+
+
+def test_the_list_sorts_pages_and_searches(show, typical):
+    page = show(typical)
+
+    page.click("[data-sort='1']")
+    rising = column(page, 4)
+    page.click("[data-sort='1']")
+    page.click("#more")
+
+    assert rising == sorted(rising)
+    assert column(page, 4) == sorted(column(page, 4), reverse=True)
+    assert page.inner_text("#count") == "100 of 120 shown"
+    page.fill("#search", "安全弁１１は")
+    assert column(page, 1) == ["安全弁11はどの圧力で開きますか？"]
+
+
+def test_a_question_opens_with_claims_and_evidence_marked(show):
+    golden = Golden("1", "いつ？", "正午。", (Evidence(1, "店は正午に開きます。"),), language="ja")
+    reply = Reply(
+        "🙂 正午です。駐車場は無料です。", ("関係のない話。", "🙂 案内。店は正午に開きます。以上。")
+    )
+    claims = (Verdict("claim", "正午です。", True), Verdict("claim", "駐車場は無料です。", False))
+    page = show(
+        render_page(assemble([Sample(golden, reply)], [score(1, 0.5, verdicts=claims)]), "")
+    )
+
+    page.press(".question button", "Enter")
+
+    assert page.locator("mark.unsupported").all_inner_texts() == ["駐車場は無料です。"]
+    assert page.locator("mark.evidence").all_inner_texts() == ["店は正午に開きます。"]
+    page.click(".question")
+    assert page.locator(".panel").count() == 0
+
+
+def test_markup_in_any_text_stays_text(show):
+    def run(value):
+        made = evaluation(
+            [value] * 12,
+            label=MARKUP,
+            target=MARKUP,
+            meta={MARKUP: f"{MARKUP}{value}"},
+            golden=lambda at: {
+                "user_input": MARKUP,
+                "reference": MARKUP,
+                "evidence": (Evidence(1, MARKUP, f"{MARKUP}{at // 2}"),),
+                "tags": {MARKUP: f"{MARKUP}{at % 2}"},
+            },
+            reply=lambda at: {"response": MARKUP, "retrieved_contexts": (MARKUP + "\ud800",)},
+        )
+        own = [replace(each, metric=MARKUP) for each in made.scores]
+        return assemble(made.samples, [*made.scores, *own], label=MARKUP, meta=made.run.meta)
+
+    base, new = run(1.0), run(0.0)
+    history = [(each.run, each.estimates) for each in (base, new)]
+    comparison = compare_runs(base, [new], CompareSettings())
+    page = show(render_page(new, comparison, history=history, card=[Measure(MARKUP, MARKUP, 1)]))
+
+    page.click(".question >> nth=0")
+
+    assert page.locator("img, #injected").count() == 0
+    assert page.inner_text("h1") == column(page, 1)[0] == MARKUP
+    assert MARKUP in page.locator(".panel .text").all_inner_texts()
+
+
+def test_a_run_in_which_everything_failed_shows_why(show):
+    failure = {"error": "HTTP 500", "response": None, "retrieved_contexts": None}
+    run = evaluation([None] * 3, reply=lambda at: failure, status="failed", reason="3 of 3 failed")
+    page = show(render_page(run, ""))
+
+    page.click(".question >> nth=0")
+
+    assert page.inner_text("#verdict h2") == "The run failed"
+    assert "0 of 3 scored, 3 target failed" in page.inner_text("#scores")
+    assert "HTTP 500" in page.inner_text(".panel")
+
+
+def test_a_phone_needs_no_sideways_scrolling(show, typical):
+    page = show(typical)
+    page.set_viewport_size({"width": 360, "height": 740})
+
+    page.click(".question button >> nth=0")
+
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".panel").bounding_box()["width"] < 360
+
+
+def test_five_thousand_questions_are_drawn_a_page_at_a_time(show):
+    page = show(render_page(evaluation([at / 5000 for at in range(5000)]), ""))
+
+    assert page.inner_text("#count") == "50 of 5000 shown"
+    page.fill("#search", "question 4999?")
+    assert column(page, 1) == ["Question 4999?"]
