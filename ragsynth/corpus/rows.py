@@ -26,7 +26,8 @@ def table_paragraphs(
     if header_rows and body:
         columns = zip_longest(*rows[first : first + header_rows], fillvalue="")
         headers = [
-            " ".join(_distinct([name.strip("-:： ") for name in column])) for column in columns
+            " ".join(_distinct([name.rstrip(":： ") for name in column if name != "-"]))
+            for column in columns
         ]
         lines = [*map(_bare, rows[:first]), *(_labelled(headers, row) for row in body)]
     else:

@@ -91,6 +91,15 @@ def test_table_rows_keep_their_headers_and_lists_are_no_tables(read):
     ]
 
 
+def test_the_cells_of_a_tight_table_stay_apart(read):
+    rows = [("Model", "Low"), ("Standard", "-30"), ("Polar", "-86")]
+    page = "".join(
+        lines(50, 600 - 16 * at, name) + lines(100, 600 - 16 * at, low)
+        for at, (name, low) in enumerate(rows)
+    )
+    assert read("a.pdf", pdf(page))[0].text == "Model: Standard; Low: -30\n\nModel: Polar; Low: -86"
+
+
 def test_japanese_is_read_in_either_direction(read):
     parts = ["ハブの予備電池は停電のときに十", "四時間動作します。", "保証は五年です。"]
     down = [japanese("V", 500 - 16 * at, 650, text) for at, text in enumerate(parts)]

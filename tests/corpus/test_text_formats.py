@@ -22,6 +22,11 @@ def test_a_rule_at_the_top_is_not_front_matter(read):
     assert read("a.md", source)[0].text == source
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_heading_may_have_another_kind_of_space(read, space):
+    assert read("a.md", f"#{space}Guide\n\nBody.")[1][0].heading == "Guide"
+
+
 def test_plain_text_has_underlined_headings(read):
     document, chunks = read("a.txt", "Guide\n=====\n\nOne.\n\nHub\n---\nTwo.")
     assert (document.title, [c.heading for c in chunks]) == ("Guide", ["Guide", "Guide > Hub"])

@@ -17,6 +17,8 @@ _FRONT_MATTER = re.compile(
 )
 _TITLE = re.compile(r"^title *[:=] *(?![>|])[\"']?(.+?)[\"']?$", re.MULTILINE | re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n?|\n")
+# Pasted or typed in Japanese, the space after "#" is often not the one that CommonMark asks for.
+_ODD_SPACE = re.compile("^(#{1,6})[\xa0\u3000]", re.MULTILINE)
 _ANCHOR = re.compile(r"\{#[^{}]*\}$")
 _KINDS: dict[str, Kind] = {
     "heading_open": "heading",
@@ -38,7 +40,7 @@ def read(data: bytes) -> Parsed:
 
 def blocks(text: str) -> list[Block]:
     lines = [0, *(end.end() for end in _LINE_END.finditer(text))]
-    tokens = _parser(inline=False).parse(text)
+    tokens = _parser(inline=False).parse(_ODD_SPACE.sub(r"\1 ", text))
     found = []
     for at, token in enumerate(tokens):
         if token.map and (kind := _KINDS.get(token.type)):

@@ -8,7 +8,7 @@ from ragsynth.corpus.formats.html import paragraphs, parse_page
 from ragsynth.corpus.parsed import Parsed, assemble, source_text
 
 # The sandbox keeps `include`, `raw` and `csv-table` from reading other files or the network.
-_OPTIONS = ["--sandbox", "--quiet", "--wrap=none", "--no-highlight"]
+_OPTIONS = ["--sandbox", "--quiet", "--wrap=none"]
 _ROLE_TARGET = re.compile(r"(:[\w:]+:`[^`<]+?)\s*<[^`>]+>`")
 _NOT_TEXT = "//script | //style | //*[@class='toctree' or @class='contents' or @class='index']"
 

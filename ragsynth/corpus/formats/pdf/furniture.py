@@ -27,6 +27,8 @@ def without_furniture(pages: list[Page]) -> list[Page]:
             if _PAGE_NUMBER.fullmatch(line.text)
             or any(counts[key] >= needed for key in _keys(line, page.number))
         }
+        # What shares a row with furniture is furniture, such as the name of the current chapter.
+        furniture |= {x for x in lines if any(abs(x.bottom - y.bottom) < 2 for y in furniture)}
         cleaned.append(page._replace(lines=[x for x in page.lines if x not in furniture]))
     return cleaned
 

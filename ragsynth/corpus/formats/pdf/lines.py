@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from pdfminer.converter import PDFPageAggregator
@@ -38,6 +39,7 @@ BULLET = r"(?:[-•・●○■□▪◦*–\uf0a7\uf0b7]|\(?\d{1,3}[.)]|\([a-z*
 # Ligatures, vertical punctuation, and the radicals that some fonts give for common kanji.
 _GLYPH_FORMS = re.compile("[\ufb00-\ufb06\ufe10-\ufe19\ufe30-\ufe48\u2f00-\u2fd5]")
 _UNMAPPED = re.compile(r"\(cid:\d+\)")
+_CELL_GAP = 0.8  # in font sizes: wider than the space between words
 _LEADER = re.compile(r" ?\.{4,} ?| \.\. ")
 _RAISED = re.compile("(\\s?)\x01([^\x02]*)\x02")
 _BOLD = re.compile("bold|black|heavy|cmbx|-medi$", re.IGNORECASE)
@@ -109,7 +111,7 @@ def _leaves(item: LTItem) -> Iterator[LTItem]:
 
 
 def _cells(line: LTTextLine) -> Iterator[LTTextLine]:
-    """Parts a line that joins several cells of a table, as a row of dots does."""
+    """Parts a line that joins several cells of a table, across a narrow gap or a row of dots."""
     parts = list(line)
     if isinstance(line, LTTextLineVertical) and all(
         part.upright and part.get_text().isascii() for part in _characters(line)
@@ -120,12 +122,15 @@ def _cells(line: LTTextLine) -> Iterator[LTTextLine]:
             yield digit
         return
     shape = "".join(part.get_text()[:1] or " " for part in parts)
-    if not _LEADER.search(shape):
+    cuts = [dots.span() for dots in _LEADER.finditer(shape)]
+    drawn = [(at, part) for at, part in enumerate(parts) if isinstance(part, LTChar)]
+    cuts += [(at, at) for (_, a), (at, b) in pairwise(drawn) if b.x0 - a.x1 > _CELL_GAP * b.height]
+    if not cuts or isinstance(line, LTTextLineVertical):
         yield line
         return
-    borders = [0, *(at for dots in _LEADER.finditer(shape) for at in dots.span()), len(parts)]
+    borders = [0, *sorted(at for cut in cuts for at in cut), len(parts)]
     for start, end in zip(borders[::2], borders[1::2], strict=True):
-        cell = type(line)(word_margin=0)
+        cell = LTTextLineHorizontal(word_margin=0)
         for part in parts[start:end]:
             if isinstance(part, LTChar):
                 cell.add(part)

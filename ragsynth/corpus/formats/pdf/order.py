@@ -51,13 +51,14 @@ def _groups(bands: list[list[Line]]) -> Iterator[list[list[Line]]]:
         joined = _columns(outline + band)
         gap = band[0].top - max(line.bottom for line in group[-1]) if group else 0.0
         # A wide gap and another number of columns: a table or a masthead has ended.
-        count = len(_columns(band))
+        count = min(len(_columns(band)), len(joined))
         change = count - most
         apart = gap > max(1.2 * band[0].size, 1.3 * widest_gap) and len(group) > 1
         ended = apart and (change > 0 or (change < 0 and any(_is_narrow([x]) for x in outline)))
         if group and (most < 2 or len(joined) < most or ended):
             yield group
-            group, joined, gap, widest_gap, most = [], _columns(band), 0.0, 0.0, 0
+            group, joined = [], _columns(band)
+            gap, widest_gap, most, count = 0.0, 0.0, 0, len(joined)
         group.append(band)
         widest_gap, most = max(widest_gap, gap), max(most, count)
         outline = [c[0]._replace(right=max(line.right for line in c)) for c in joined]

@@ -15,7 +15,11 @@ _ITEM = re.compile(rf"{BULLET} |[•・●■]")
 _UNSPACED = re.compile(rf"[{CJK}、。，．「」（）]")
 _WORD = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
 _BROKEN_END = re.compile(r"\b([^\W\d]+)-$")
+_BROKEN_WORD = re.compile(r"\b\w+-\n\w+")
 _HEADING_LENGTH = 120
+
+# For each typeface, the usual step from one line of a paragraph to the next, in font sizes.
+Leading = dict[tuple[float, bool], float]
 
 
 def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
@@ -24,8 +28,7 @@ def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
     for line in lines:
         sizes[line.size] += len(line.text)
     body = max(sizes, key=sizes.__getitem__, default=1.0)
-    unbroken = (_BROKEN_END.sub("", line.text.lower()) for line in lines)
-    words = {word for text in unbroken for word in _WORD.findall(text)}
+    words = set(_WORD.findall(_BROKEN_WORD.sub("", "\n".join(line.text for line in lines)).lower()))
     runs = list(_runs(flow, body, _leading(lines)))
     styles = {_style(run) for run in runs if isinstance(run, list) and _is_heading(run, body)}
     levels = {style: level for level, style in enumerate(sorted(styles, reverse=True), 1)}
@@ -38,18 +41,23 @@ def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
             yield Paragraph(_join(run, words), page=run[0].page)
 
 
-def _leading(lines: list[Line]) -> float:
-    """The usual step from one line of a paragraph to the next, in font sizes."""
+def _leading(lines: list[Line]) -> Leading:
     steps = Counter(
-        round((line.bottom - before.bottom) / line.size, 1)
+        (_face(line), round((line.bottom - before.bottom) / line.size, 1))
         for before, line in pairwise(lines)
         if line.size == before.size and 0 < line.bottom - before.bottom < 2.6 * line.size
     )
-    return max(sorted(steps), key=steps.__getitem__, default=1.2)
+    # The commonest step comes last and wins; of two equally common, the smaller.
+    return dict(sorted(steps, key=lambda seen: (steps[seen], -seen[1])))
+
+
+def _face(line: Line) -> tuple[float, bool]:
+    """Japanese is set more openly than Latin text of the same size."""
+    return line.size, bool(_UNSPACED.search(line.text))
 
 
 def _runs(
-    flow: list[Placed | Paragraph], body: float, leading: float
+    flow: list[Placed | Paragraph], body: float, leading: Leading
 ) -> Iterator[list[Placed] | Paragraph]:
     """The lines of each paragraph. Footnotes wait until the paragraph that they cut is over."""
     run: list[Placed] = []
@@ -74,7 +82,7 @@ def _runs(
     yield from filter(None, [run, *notes])
 
 
-def _continues(earlier: Placed, later: Placed, leading: float) -> bool:
+def _continues(earlier: Placed, later: Placed, leading: Leading) -> bool:
     before, line = earlier.line, later.line
     if abs(before.size - line.size) > 0.08 * line.size or before.bold != line.bold:
         return False
@@ -89,13 +97,13 @@ def _continues(earlier: Placed, later: Placed, leading: float) -> bool:
         return False
     if later.page != earlier.page or line.bottom < before.bottom:
         return (wrapped or before.text.endswith(",")) and not stopped
-    if line.bottom - before.bottom > (leading + 0.3) * line.size:
+    if line.bottom - before.bottom > (leading.get(_face(line), 1.2) + 0.3) * line.size:
         return False
     return wrapped and not (stopped and indented)
 
 
-def _style(run: list[Placed]) -> tuple[int, bool]:
-    return round(run[0].line.size), run[0].line.bold
+def _style(run: list[Placed]) -> int:
+    return round(run[0].line.size)
 
 
 def _is_heading(run: list[Placed], body: float) -> bool:
@@ -128,5 +136,5 @@ def _is_broken_word(before: str, after: str, words: set[str]) -> bool:
     head, tail = _BROKEN_END.search(before), re.match(r"[a-z]+", after)
     if not head or not tail:
         return False
-    start = head[1].lower()
-    return start + tail[0] in words or not (f"{start}-{tail[0]}" in words or start in words)
+    start, end = head[1].lower(), tail[0]
+    return start + end in words or words.isdisjoint([f"{start}-{end}", start, end])
