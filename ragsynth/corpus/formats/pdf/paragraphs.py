@@ -43,7 +43,7 @@ def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
 
 def _leading(lines: list[Line]) -> Leading:
     steps = Counter(
-        (_face(line), round((line.bottom - before.bottom) / line.size, 1))
+        (_face(line), round((line.top - before.top) / line.size, 1))
         for before, line in pairwise(lines)
         if line.size == before.size and 0 < line.bottom - before.bottom < 2.6 * line.size
     )
@@ -97,7 +97,9 @@ def _continues(earlier: Placed, later: Placed, leading: Leading) -> bool:
         return False
     if later.page != earlier.page or line.bottom < before.bottom:
         return (wrapped or before.text.endswith(",")) and not stopped
-    if line.bottom - before.bottom > (leading.get(_face(line), 1.2) + 0.3) * line.size:
+    # A second font moves the bottom of a line, and a superscript its top.
+    step = min(line.top - before.top, line.bottom - before.bottom)
+    if step > (leading.get(_face(line), 1.2) + 0.3) * line.size:
         return False
     return wrapped and not (stopped and indented)
 
