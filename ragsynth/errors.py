@@ -24,3 +24,18 @@ class ModelFailure(RagsynthError):
 
 class TooLong(ModelFailure):
     """The prompt does not fit the model's context."""
+
+
+class Unusable(ModelFailure):
+    """The model replied, but never in full or in the shape asked for."""
+
+
+class GateFailed(RagsynthError):
+    """The work was done, and its result is a regression or an alert."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, kind: str = "regression", run_id: str | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.run_id = run_id

@@ -8,7 +8,7 @@ log = logging.getLogger("ragsynth")
 
 
 @contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress(description: str, total: int) -> Iterator[Callable[[float], None]]:
     """Yields a function that advances the bar. Only a terminal shows it."""
     from rich import progress as bars
     from rich.console import Console
@@ -17,7 +17,7 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     with bars.Progress(
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
-        bars.MofNCompleteColumn(),
+        bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
         console=console,
         transient=True,

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from ragsynth.cli import app
 from tests.support.model_server import ModelServer
+from tests.support.scripted_writer import documents, write_corpus
 
 
 @dataclass
@@ -74,3 +75,9 @@ def write_jsonl(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Twelve documents of four facts each, about which the scripted writer can write."""
+    return write_corpus(tmp_path / "corpus", documents(12))

@@ -2,7 +2,7 @@
 
 import typer
 
-from ragsynth.cli import history, scoring
+from ragsynth.cli import calibrate, gate, history, monitor, report, scoring, sets, workspace
 
 app = typer.Typer(
     help="Tells you whether your RAG system got better or worse, and why.",
@@ -12,15 +12,35 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name, _command in {
+    "demo": workspace.demo,
+    "init": workspace.init,
+    "ingest": sets.ingest,
+    "build": sets.build,
+    "import": sets.import_,
+    "export": sets.export,
+    "refresh": sets.refresh,
     "evaluate": scoring.evaluate,
     "score": scoring.score,
     "check-target": scoring.check_target,
     "resume": scoring.resume,
+    "compare": gate.compare,
+    "monitor": monitor.monitor,
+    "calibrate": calibrate.calibrate,
+    "report": report.report,
     "sql": history.sql,
     "runs": history.runs,
     "prune": history.prune,
+    "serve-rag": workspace.serve_rag,
+    "up": workspace.up,
 }.items():
     app.command(_name)(_command)
+
+_baseline = typer.Typer(
+    help="The run that a set and target are compared with.", no_args_is_help=True
+)
+_baseline.command("set")(gate.baseline_set)
+_baseline.command("show")(gate.baseline_show)
+app.add_typer(_baseline, name="baseline")
 
 
 def main() -> None:

@@ -46,7 +46,9 @@ class Completion:
 class Decoder:
     def __init__(self, name: str) -> None:
         AttentionInterface.register(_ATTENTION, _attend)
-        self._tokenizer = load(AutoTokenizer.from_pretrained, name)
+        self._tokenizer = load(
+            AutoTokenizer.from_pretrained, name, clean_up_tokenization_spaces=False
+        )
         self._model = place(
             load(AutoModelForCausalLM.from_pretrained, name, attn_implementation=_ATTENTION)
         )

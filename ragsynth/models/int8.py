@@ -14,6 +14,7 @@ from scipy.linalg import hadamard
 
 _BLOCK = 64
 _ROTATION = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
+_ROWS_AT_A_TIME = 64  # of a weight matrix, so that the work stays in the CPU's cache
 _LEVELS = 63  # seven bits for activations: without VNNI, x86 overflows on eight
 
 
@@ -21,12 +22,17 @@ def _rotate(rows: Any) -> Any:
     return (rows.reshape(-1, _BLOCK) @ _ROTATION).reshape(rows.shape)
 
 
+def _quantise(rows: Any) -> tuple[Any, Any]:
+    weight = _rotate(rows.float())
+    scales = (weight.abs().amax(dim=1) / 127).clamp_min(1e-12)
+    return weight.div_(scales[:, None]).round_().to(torch.int8), scales
+
+
 class Int8Linear(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, linear: Any) -> None:
         super().__init__()
-        weight = _rotate(linear.weight.detach().float())
-        scales = (weight.abs().amax(dim=1) / 127).clamp_min(1e-12)
-        whole = weight.div_(scales[:, None]).round_().to(torch.int8)
+        parts = [_quantise(rows) for rows in linear.weight.detach().split(_ROWS_AT_A_TIME)]
+        whole, scales = (torch.cat(column) for column in zip(*parts, strict=True))
         zeros = torch.zeros(len(scales), dtype=torch.long)
         with warnings.catch_warnings(action="ignore"):
             quantised = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)

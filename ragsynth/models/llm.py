@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ragsynth.errors import ModelFailure
+from ragsynth.errors import Unusable
 from ragsynth.models import embedded
 from ragsynth.models.faults import Refused
 from ragsynth.models.gateway import Errand, Gateway
@@ -48,7 +48,7 @@ class Chat:
                 messages = _extended(request.messages, -1, again)
             else:
                 return reply
-        raise ModelFailure(f"no usable reply in {request.attempts} tries: {problem}")
+        raise Unusable(f"no usable reply in {request.attempts} tries: {problem}")
 
     def _fetch(self, request: Request[Any], messages: Messages, attempt: int) -> dict[str, Any]:
         settings = self._gateway.settings

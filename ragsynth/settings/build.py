@@ -1,7 +1,50 @@
 """[build]: what kind of golden set to make."""
 
-from ragsynth.settings.section import Section
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from ragsynth.records import QuestionType
+from ragsynth.settings.section import Names, Section, Table
+
+# In the order in which they run, which is cheapest first.
+FILTERS = (
+    *("language", "leakage", "standalone", "overlap", "balance"),
+    *("grounded", "ambiguous", "closed_book", "dedup"),
+)
+
+
+def _known(names: tuple[str, ...]) -> tuple[str, ...]:
+    if unknown := [name for name in names if name not in (*FILTERS, "none")]:
+        raise ValueError(f"there is no filter '{unknown[0]}'; use {', '.join(FILTERS)} or none")
+    return tuple(name for name in FILTERS if name in names)
+
+
+def _some(mix: dict[QuestionType, float]) -> dict[QuestionType, float]:
+    if mix and not any(mix.values()):
+        raise ValueError("at least one share must be above 0")
+    return mix
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Mix = dict[QuestionType, Annotated[float, Field(ge=0)]]
 
 
 class BuildSettings(Section):
+    mix: Annotated[Mix, Table, AfterValidator(_some)] = Field(default_factory=dict)
+    query_share: Share | None = None
     audience: str | None = None
+    queries: Path | None = None
+    attempts: int = Field(8, ge=1)  # candidates, at most, for each golden asked for
+
+    filters: Annotated[Names, AfterValidator(_known)] = FILTERS
+    min_support: Share = 0.5
+    max_leakage: Share = 0.75
+    max_copied_words: int = Field(7, ge=1)
+    rivals: int = Field(3, ge=1, le=20)
+    closed_book_match: Share = 0.8
+    dedup_similarity: Share = 0.8
+
+    overlap: Share | None = None
+    spare: float = Field(0.5, ge=0)  # sound candidates that `balance` may drop, for each it takes

@@ -35,7 +35,7 @@ class Settings(Section):
     max_tokens: int | None = Field(None, ge=1)
     max_calls: int | None = Field(None, ge=0)
     max_cost: float | None = Field(None, ge=0)
-    prices: Annotated[dict[str, Price], Table] = {}
+    prices: Annotated[dict[str, Price], Table] = Field(default_factory=dict)
     cache: bool = True
 
     metrics: Names = ()
@@ -44,7 +44,7 @@ class Settings(Section):
     evidence_chars: int | None = Field(None, ge=1)
     prompts: Path | None = None
     max_failure_share: float = Field(0.5, ge=0, le=1)
-    columns: Annotated[dict[str, str], Table] = {}
+    columns: Annotated[dict[str, str], Table] = Field(default_factory=dict)
 
     batch_size: int = Field(50, ge=1)
     runner: str = Field("threads", pattern=r"^(threads|dask|(tcp|tls)://.+)$")

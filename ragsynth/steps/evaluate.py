@@ -94,7 +94,7 @@ def _ask(job: Job, name: str, goldens: list[Golden]) -> list[Sample]:
         job.work.append(journal, sample)
         return sample
 
-    return job.each(ask, goldens, job.settings.target.concurrency)
+    return job.each(job.counted(ask, len(goldens)), goldens, job.settings.target.concurrency)
 
 
 def _open(job: Job) -> Target:

@@ -3,18 +3,27 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ragsynth.curation.closed_book import ClosedBook
+from ragsynth.curation.llm_checker import LlmChecker
+from ragsynth.curation.real_queries import Profile
 from ragsynth.metrics.llm_judge import LlmJudge
 from ragsynth.metrics.scoring import Scorer
 from ragsynth.models.providers import cost_of, is_local, litellm, price_of
 from ragsynth.models.replies import schema_of
 from ragsynth.protocols import Request
-from ragsynth.records import Reply, Sample, digest
+from ragsynth.records import Evidence, Golden, Reply, Sample, digest
 from ragsynth.settings import Settings
+from ragsynth.steps.build import plan_build
 from ragsynth.steps.lifecycle import rehearsal
+from ragsynth.steps.rounds import schedule_for, writer_of
 from ragsynth.steps.score import check_metrics, drawn_from, make_plan, samples_in, scorers
+from ragsynth.steps.screening import checker_of, closed_book_of, with_rivals
 from ragsynth.store.store import Store
+from ragsynth.synthesis.candidates import Candidate
+from ragsynth.synthesis.passages import Library
 
 _TOKENS_A_FINDING = 25
 _TOKENS_A_REPLY = 80
@@ -56,6 +65,37 @@ def of_evaluation(name: str | None, settings: Settings) -> Forecast:
         basis = "A reply is taken to be 3 sentences, with 5 contexts of 200 tokens."
     samples = [Sample(g, replies[at % len(replies)]) for at, g in enumerate(golden_set.goldens)]
     return _of_samples(samples, settings, basis)
+
+
+def of_build(path: Path, name: str, size: int, settings: Settings, extend: bool) -> Forecast:
+    corpus, order = plan_build(path, name, size, settings, extend)
+    job, library = rehearsal(settings), Library(corpus)
+    schedule = schedule_for(order, library, settings, Profile())
+    tasks, missing = schedule.next_round(order.held), size - len(order.held)
+    written = missing / schedule.expected_yield
+    writer, checker, book = writer_of(job), checker_of(job), closed_book_of(job)
+    expected = [Expected(settings.llm, writer.request(t), written / len(tasks)) for t in tasks]
+    # A fact stands in for the question, the reference and the evidence that are yet to be written.
+    drafts = [
+        with_rivals(
+            job, Candidate(Golden("", fact, fact, (Evidence(1, fact),)), task.passages), library
+        )
+        for task in tasks
+        for fact in [task.passages[0].fact]
+    ]
+    filters, checked = set(settings.build.filters), (written + missing) / 2
+    for model, asker, is_used in (
+        (settings.judge, checker, filters & {"grounded", "ambiguous"}),
+        (settings.llm, book, filters & {"closed_book"}),
+    ):
+        if drafts and is_used and isinstance(asker, LlmChecker | ClosedBook):
+            group = (drafts * asker.group_size)[: asker.group_size]
+            expected.append(Expected(model, asker.request(group), checked / asker.group_size))
+    basis = (
+        f"{schedule.expected_yield:.0%} of candidates are taken to pass. At most "
+        f"{schedule.limit} are written."
+    )
+    return total(expected, settings, basis)
 
 
 def total(expected: Iterable[Expected], settings: Settings, *assumptions: str) -> Forecast:

@@ -1,6 +1,8 @@
 """A run under way: its saved work, its clients, and the batches that a runner carries out."""
 
 import threading
+import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
@@ -15,7 +17,7 @@ from ragsynth.models.llm import Chat
 from ragsynth.models.providers import is_local
 from ragsynth.progress import progress
 from ragsynth.protocols import Embedder
-from ragsynth.records import Call, Run, RunStatus, digest
+from ragsynth.records import Call, Run, RunStatus
 from ragsynth.settings import Settings
 from ragsynth.store.cache import Cache
 from ragsynth.store.rows import Tables, call_rows
@@ -30,17 +32,17 @@ LANES = 2
 
 
 class Runner(Protocol):
-    def __call__(self, job: "Job", stage: Stage, names: Sequence[str]) -> Iterator[None]:
-        """Calls `stage(job, name)` for each name, and yields as each one ends."""
+    def __call__(self, job: "Job", stage: Stage, names: Sequence[str]) -> None:
+        """Calls `stage(job, name)` for each name."""
         ...
 
 
-def in_process(job: "Job", stage: Stage, names: Sequence[str]) -> Iterator[None]:
+def in_process(job: "Job", stage: Stage, names: Sequence[str]) -> None:
     with ThreadPoolExecutor(LANES) as lanes:
         futures = [lanes.submit(job.guarded, stage, job, name) for name in names]
         try:
             for future in futures:
-                yield future.result()
+                future.result()
         finally:
             if not all(future.done() for future in futures):
                 job.halt.set()
@@ -58,8 +60,9 @@ class Job:
         self.budget = Budget(self.work.folder / "budget.json", settings, self.halt)
         # Without the shared cache a run still keeps its own replies, or it could not resume.
         self.cache = self.store.cache if settings.cache else Cache(self.work.folder / "cache")
+        self.advance: Callable[[float], None] = lambda _: None
         self._runner = runner
-        self._journal = f"calls/{digest(id(self), datetime.now(UTC))}"  # no two processes share one
+        self.attempt = f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"  # no two processes share one
         self._gateway = Gateway(settings, self.cache, self.budget, self._account, self.halt)
         self._kept: dict[object, Any] = {}
         self._keeping = threading.RLock()
@@ -81,9 +84,8 @@ class Job:
 
     def batches(self, stage: Stage, names: Sequence[str], description: str) -> None:
         if names:
-            with progress(f"{description} (batches)", len(names)) as advance:
-                for _ in self._runner(self, stage, names):
-                    advance(1)
+            with progress(description, len(names)) as self.advance:
+                self._runner(self, stage, names)
 
     def each(
         self, function: Callable[[Item], Made], items: Iterable[Item], width: int | None = None
@@ -95,6 +97,16 @@ class Job:
         futures: list[Future[Made]] = [pool.submit(self.guarded, function, item) for item in items]
         wait(futures)  # also after an error: calls in flight are paid for, so let them be saved
         return [future.result() for future in futures]
+
+    def counted(self, function: Callable[[Item], Made], of: int) -> Callable[[Item], Made]:
+        """`function`, moving the progress bar as one of so many pieces of a batch."""
+
+        def run(item: Item) -> Made:
+            made = function(item)
+            self.advance(1 / of)
+            return made
+
+        return run
 
     def guarded(self, function: Callable[..., Made], *arguments: Any) -> Made:
         """One error halts all work that has not begun, and every thread then reports that error."""
@@ -134,4 +146,4 @@ class Job:
                 kept.shutdown(cancel_futures=True)
 
     def _account(self, call: Call) -> None:
-        self.work.append(self._journal, call)
+        self.work.append(f"calls/{self.attempt}", call)

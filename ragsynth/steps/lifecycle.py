@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from ragsynth.errors import InputError, RagsynthError, Stopped
 from ragsynth.records import Run, RunKind
-from ragsynth.settings import Settings
+from ragsynth.settings import Settings, load_settings
 from ragsynth.settings.secrets import MASK, masked, scrub
 from ragsynth.steps.job import Job, Runner, in_process
 from ragsynth.store.store import Store
@@ -65,6 +66,19 @@ def resumed(run_id: str, today: Settings, runner: Runner = in_process) -> Iterat
         job.budget.reset()
         job.work.put("run", [run])
         yield job
+
+
+def joined(outputs: str, run_id: str, processes: int) -> Job:
+    """A run that another process leads, with this one's share of its concurrency."""
+    run = Store(Path(outputs)).work(run_id).one("run", Run)
+    settings = Settings.model_validate_json(run.settings)
+    if MASK in run.settings:
+        settings = with_secrets(settings, load_settings())
+    target = settings.target.model_copy(
+        update={"concurrency": max(1, settings.target.concurrency // processes)}
+    )
+    shares = {"concurrency": max(1, settings.concurrency // processes), "target": target}
+    return Job(run, settings.model_copy(update={"outputs": Path(outputs), **shares}))
 
 
 def rehearsal(settings: Settings) -> Job:

@@ -89,7 +89,8 @@ class Made:
             ]
             yield Table(["Id", "Question", "Why"], rows)
         run = self.run
-        yield Heading(f"{run.dataset}@{run.version}: {self.size} goldens (run {run.run_id})")
+        name = f"{run.dataset}@{run.version}" if run.version else run.dataset
+        yield Heading(f"{name}: {self.size} goldens (run {run.run_id})")
         yield from self.usage.blocks()
 
 

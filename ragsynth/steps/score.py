@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -164,13 +165,17 @@ def score_batch(job: Job, name: str) -> None:
     plan = job.keep("plan", lambda: job.work.one("plan", Plan))
     samples = list(job.work.read(name, Sample))
     scores: list[Score] = []
-    for scorer in scorers(job, plan):
+    panel = scorers(job, plan)
+    for scorer in panel:
+        heard = drawn_from(samples, plan) if isinstance(scorer.judge, LlmJudge) else samples
+        is_local_judge = isinstance(scorer.judge, LocalJudge)
+        hear = partial(_remembered, job, scorer) if is_local_judge else scorer.score
+        hear = job.counted(hear, len(heard) * len(panel))
         if isinstance(scorer.judge, LlmJudge):
-            rows = _by_llm(job, scorer, scorer.judge, drawn_from(samples, plan))
-        elif scorer.judge:
-            rows = [job.guarded(_by_local_judge, job, scorer, sample) for sample in samples]
-        else:
-            rows = [scorer.score(sample) for sample in samples]
+            _prepare(job, scorer, scorer.judge, heard)
+            rows = job.each(hear, heard)
+        else:  # bound by the CPU, so threads would gain nothing
+            rows = [job.guarded(hear, sample) for sample in heard]
         scores += [score for row in rows for score in row]
     place = {sample.golden.golden_id: at for at, sample in enumerate(samples)}
     scores.sort(key=lambda score: (place[score.golden_id], plan.metrics.index(score.metric)))
@@ -181,7 +186,7 @@ def drawn_from(samples: Iterable[Sample], plan: Plan) -> list[Sample]:
     return [s for s in samples if plan.drawn is None or s.golden.golden_id in plan.drawn]
 
 
-def _by_llm(job: Job, scorer: Scorer, judge: LlmJudge, samples: list[Sample]) -> list[list[Score]]:
+def _prepare(job: Job, scorer: Scorer, judge: LlmJudge, samples: list[Sample]) -> None:
     if "answer_relevancy" in scorer.metrics:
         pairs = [
             (sample.golden.user_input, sample.reply.response or "")
@@ -189,11 +194,10 @@ def _by_llm(job: Job, scorer: Scorer, judge: LlmJudge, samples: list[Sample]) ->
             if scorer.applies("answer_relevancy", sample)
         ]
         judge.prepare_relevance(pairs, job.each)
-    return job.each(scorer.score, samples)
 
 
-def _by_local_judge(job: Job, scorer: Scorer, sample: Sample) -> list[Score]:
-    """Its time is the price, so its scores are cached too."""
+def _remembered(job: Job, scorer: Scorer, sample: Sample) -> list[Score]:
+    """The local judge's price is time, so its scores are cached too."""
     key = digest(scorer.fingerprints, sample.golden, replace(sample.reply, latency_ms=None))
     rows = adapter(list[Score])
     if (kept := job.cache.get(key)) is not None:

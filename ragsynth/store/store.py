@@ -16,6 +16,7 @@ from ragsynth.errors import InputError
 from ragsynth.records import (
     Baseline,
     Diagnosis,
+    Document,
     Estimate,
     Evaluation,
     Evidence,
@@ -140,6 +141,22 @@ class Store:
             for row in self._read("goldens", run.run_id)
         )
         return GoldenSet(run.dataset or "", run.version or 0, goldens, run.corpus, run.run_id)
+
+    def readings(self, corpus: str | None) -> list[Run]:
+        """The runs that stored this corpus's documents, newest first."""
+        runs = (run for run in self.runs() if run.corpus == corpus)
+        return [
+            run
+            for run in runs
+            if self.is_committed(run.run_id) and self.path("documents", run.run_id).exists()
+        ]
+
+    def documents(self, golden_set: GoldenSet) -> list[Document]:
+        """The corpus as it was when this version was made."""
+        state = self.find_run(golden_set.run_id).corpus_hash
+        holder = next((r for r in self.readings(golden_set.corpus) if r.corpus_hash == state), None)
+        rows = self._read("documents", holder.run_id) if holder else ()
+        return [record(Document, row) for row in rows]
 
     def quality(self, golden_set: GoldenSet) -> list[Measure]:
         return [record(Measure, row) for row in self._read("quality", golden_set.run_id)]

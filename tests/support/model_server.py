@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ragsynth.text.sentences import sentences
 from ragsynth.text.words import content_words
+from tests.support import scripted_writer
 
 DIMENSIONS = 256
 
@@ -91,7 +92,7 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.scripts = dict(SCRIPTS)
+        self.scripts = SCRIPTS | scripted_writer.SCRIPTS
         self.script = lambda asked: None
         self.asked = []
         self.embedded = []

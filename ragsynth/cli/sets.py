@@ -1,0 +1,127 @@
+"""ingest, build, import, export and refresh."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragsynth.cli.frame import SPENDING, DryRun, Invocation, command
+from ragsynth.cli.results import show_forecast, show_outcome
+from ragsynth.report.blocks import Block, Paragraph, Table, printable
+
+CorpusPath = Annotated[Path, Argument(help="A folder, a file, or JSONL of doc_id, title, text.")]
+CorpusOption = Annotated[
+    Path | None, Option(help="The documents; else those that the set records.")
+]
+Name = Annotated[str, Option(help="The set's name.")]
+Filters = Annotated[str | None, Option(help="The filters to run, with commas between.")]
+_MODELS = ("llm", "judge", "embedder", *SPENDING)
+
+
+@command()
+def ingest(cli: Invocation, corpus: CorpusPath) -> None:
+    """Read and chunk documents, and nothing more."""
+    from ragsynth.steps.ingest import ingest as step
+
+    run, read = step(corpus, cli.settings())
+    skipped = [{"doc_id": d.doc_id, "reason": d.reason} for d in read.documents if d.reason]
+    counts = {"read": len(read.documents) - len(skipped), "chunks": len(read.chunks)}
+
+    def blocks() -> Iterator[Block]:
+        if skipped:
+            yield Table(
+                ["Skipped", "Why"], [[str(cell) for cell in row.values()] for row in skipped]
+            )
+        yield Paragraph(
+            f"Read {counts['read']} documents into {counts['chunks']} chunks; skipped {len(skipped)}."
+        )
+
+    cli.show({"run_id": run.run_id, "corpus": read.path, **counts, "skipped": skipped}, blocks())
+
+
+@command("seed", "columns", *_MODELS)
+def build(
+    cli: Invocation,
+    corpus: CorpusPath,
+    name: Name = "default",
+    size: Annotated[int, Option(help="How many goldens the new version holds.")] = 50,
+    extend: Annotated[bool, Option("--extend", help="Keep what the set holds.")] = False,
+    queries: Annotated[Path | None, Option(help="Real queries, to set style and targets.")] = None,
+    mix: Annotated[str | None, Option(help="Shares by type: factoid=3,reasoning=1.")] = None,
+    audience: Annotated[str | None, Option(help="Who asks the questions.")] = None,
+    filters: Filters = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Write a new version of a golden set from documents."""
+    from ragsynth.steps import forecast
+    from ragsynth.steps.build import build as step
+
+    flags = {"queries": queries, "mix": mix, "audience": audience, "filters": filters}
+    settings = cli.settings(build=flags)
+    if dry_run:
+        show_forecast(cli, forecast.of_build(corpus, name, size, settings, extend))
+    else:
+        show_outcome(cli, lambda: step(corpus, name, size, settings, extend=extend))
+
+
+@command("columns", *_MODELS)
+def import_(
+    cli: Invocation,
+    file: Annotated[Path, Argument(help="CSV, TSV, xlsx, JSON, JSONL or Parquet.")],
+    name: Name,
+    corpus: CorpusOption = None,
+    filters: Filters = None,
+    find_evidence: Annotated[
+        bool, Option("--find-evidence", help="Locate evidence for rows with only an answer.")
+    ] = False,
+) -> None:
+    """Store your own questions, or a reviewed export, as the next version of a set."""
+    from ragsynth.steps.importing import import_set
+    from ragsynth.store.sheets import read_goldens
+
+    settings = cli.settings(build={"filters": filters or ()})
+    goldens, source = read_goldens(file, settings.columns), str(file.resolve())
+    show_outcome(
+        cli,
+        lambda: import_set(
+            goldens, name, settings, path=corpus, find_evidence=find_evidence, source=source
+        ),
+    )
+
+
+@command()
+def export(
+    cli: Invocation,
+    name: Annotated[str, Argument(help="NAME or NAME@VERSION; with --run, a run's id or label.")],
+    file: Annotated[Path, Argument(help="Its extension chooses the format.")],
+    run: Annotated[bool, Option("--run", help="Export a run, as a baseline to commit.")] = False,
+) -> None:
+    """Write a golden set, or a run, to a file."""
+    from ragsynth.store.run_file import write_run
+    from ragsynth.store.sheets import golden_rows, write_rows
+    from ragsynth.store.store import Store
+
+    store = Store(cli.settings().outputs)
+    if run:
+        evaluation = store.evaluation(store.find_run(name).run_id)
+        write_run(file, evaluation)
+        rows = len(evaluation.samples)
+    else:
+        goldens = store.golden_set(name).goldens
+        write_rows(file, golden_rows(goldens))
+        rows = len(goldens)
+    cli.show({"file": file, "rows": rows}, printable(f"Wrote {rows} questions to {file}."))
+
+
+@command("seed", *_MODELS)
+def refresh(
+    cli: Invocation,
+    name: Annotated[str, Argument(help="The set.")],
+    corpus: CorpusOption = None,
+    top_up: Annotated[bool, Option(help="Replace the goldens that retire.")] = True,
+) -> None:
+    """Carry a set over to edited documents, as a new version."""
+    from ragsynth.steps.refresh import refresh as step
+
+    show_outcome(cli, lambda: step(name, cli.settings(), path=corpus, top_up=top_up))

@@ -1,0 +1,83 @@
+"""Bias as a property of the whole set: which wordings and candidates keep it like real queries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from statistics import fmean, pstdev
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ragsynth.curation.overlap import length, longest_copy, near_answer, shared_words
+from ragsynth.records import Document, Golden
+
+COPIED_RUN = 5  # words
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Of one question, or the mean over many."""
+
+    overlap: float  # the share of its content words that stand near its answer
+    copies: float  # 1 if it copies a run of words
+    length: float  # words
+
+
+# Real search queries (Natural Questions, as selected in QED).
+REAL_QUERIES = Traits(overlap=0.50, copies=0.08, length=9.0)
+# How far a set's mean may stray before it matters. Length matters least to a retriever.
+_TOLERANCE = Traits(overlap=0.05, copies=0.05, length=2.0)
+
+
+def traits_of(question: str, source: str) -> Traits:
+    copies = longest_copy(question, source) >= COPIED_RUN
+    return Traits(shared_words(question, source), float(copies), length(question))
+
+
+def golden_traits(golden: Golden, documents: Mapping[str, Document]) -> Traits | None:
+    """None for a golden with no evidence in these documents."""
+    spans = [hop[0] for hop in golden.hops if hop[0].doc_id in documents]
+    if not spans:
+        return None
+    sources = [(documents[span.doc_id or ""], span) for span in spans]
+    near = " ".join(near_answer(d.text, span, golden.reference or "") for d, span in sources)
+    return traits_of(golden.user_input, near)
+
+
+def mean_of(many: Sequence[Traits]) -> Traits | None:
+    return Traits(*map(fmean, zip(*map(astuple, many), strict=True))) if many else None
+
+
+def overlap_spread(many: Sequence[Traits]) -> float | None:
+    return pstdev(each.overlap for each in many) if many else None
+
+
+def select(
+    options: Sequence[Sequence[Traits]], members: Sequence[Traits], target: Traits, least: int
+) -> dict[int, int]:
+    """Which candidates to take, and which wording of each.
+
+    All are taken in the wording that suits the set best. Then, while the set is off its targets and
+    more than `least` remain, the one that pulls it furthest is dropped.
+    """
+    # Only the means are steered, which leaves single questions free to vary as real ones do.
+    excess = sum((_scaled(member, target) for member in members), np.zeros(3))
+    chosen, pulls = {}, {}
+    for at, wordings in enumerate(options):
+        each = [_scaled(traits, target) for traits in wordings]
+        chosen[at] = int(np.argmin([np.square(excess + pull).sum() for pull in each]))
+        pulls[at] = each[chosen[at]]
+        excess = excess + pulls[at]
+    while len(chosen) > least:
+        # A set with less overlap than real queries have is not mended by dropping any.
+        off = np.maximum(0, excess / (len(members) + len(chosen)))
+        if off.max() <= 1:
+            break
+        worst = max((float(off @ pulls[at]), at) for at in chosen)[1]
+        excess = excess - pulls[worst]
+        del chosen[worst]
+    return chosen
+
+
+def _scaled(traits: Traits, target: Traits) -> NDArray[np.float64]:
+    scaled: NDArray[np.float64] = np.subtract(astuple(traits), astuple(target))
+    return scaled / np.array(astuple(_TOLERANCE))

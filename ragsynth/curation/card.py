@@ -1,0 +1,71 @@
+"""A set's quality card: the funnel by filter, coverage, and each bias before and after."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from ragsynth.curation.bias import Traits, golden_traits, mean_of, overlap_spread
+from ragsynth.records import Golden, Measure, QuestionType, Reject
+from ragsynth.settings.build import FILTERS
+from ragsynth.synthesis.passages import Library
+
+_ORDER = ("writer", *FILTERS, "judge", "surplus")
+_THIRDS = ("first", "middle", "last")
+
+
+def funnel(kept: int, rejects: Sequence[Reject]) -> Iterator[Measure]:
+    dropped = Counter(reject.filter for reject in rejects)
+    left = kept + len(rejects)
+    yield Measure("funnel", "all", left, kept)
+    for name in sorted(dropped, key=lambda name: _ORDER.index(name) if name in _ORDER else -1):
+        yield Measure("funnel", name, left, left - dropped[name])
+        left -= dropped[name]
+
+
+def coverage(goldens: Sequence[Golden], library: Library) -> Iterator[Measure]:
+    """`before` is what the corpus has, and `after` what the set touches."""
+    spans = [hop[0] for golden in goldens for hop in golden.hops]
+    homes = [(span, home) for span in spans if (home := library.around(span))]
+    sections = {(chunk.doc_id, chunk.heading) for chunk in library.corpus.chunks}
+    touched = {(home.chunk.doc_id, home.chunk.heading) for _, home in homes}
+    yield Measure("coverage", "documents", len(library.documents), len({d for d, _ in touched}))
+    yield Measure("coverage", "sections", len(sections), len(touched))
+    thirds = Counter(
+        3 * ((span.start_char or 0) + len(span.quote) // 2) // len(text)
+        for span, home in homes
+        if (text := library.documents[home.chunk.doc_id].text)
+    )
+    for at, name in enumerate(_THIRDS if homes else ()):
+        yield Measure(
+            "coverage", f"share in a document's {name} third", None, thirds[at] / len(homes)
+        )
+
+
+def bias(
+    raw: Sequence[Golden], goldens: Sequence[Golden], library: Library, target: Traits
+) -> Iterator[Measure]:
+    before, after = (
+        [traits for golden in some if (traits := golden_traits(golden, library.documents))]
+        for some in (raw, goldens)
+    )
+    means = mean_of(before), mean_of(after), target
+    for name in ("overlap", "copies", "length") if after else ():
+        yield Measure("bias", name, *(mean and getattr(mean, name) for mean in means))
+    if after:
+        yield Measure("bias", "overlap_spread", overlap_spread(before), overlap_spread(after))
+
+
+def kinds(
+    raw: Sequence[Golden],
+    goldens: Sequence[Golden],
+    mix: Mapping[QuestionType, float],
+    query_share: float | None,
+) -> Iterator[Measure]:
+    def share(some: Sequence[Golden], field: str, value: str) -> float | None:
+        return sum(getattr(each, field) == value for each in some) / len(some) if some else None
+
+    aims: dict[str, float] = {kind: part / sum(mix.values()) for kind, part in mix.items()}
+    for kind in dict.fromkeys([*aims, *(golden.question_type for golden in goldens)]):
+        shares = (share(some, "question_type", kind) for some in (raw, goldens))
+        yield Measure("mix", kind, *shares, aims.get(kind))
+    before, after = (share(some, "style", "query") for some in (raw, goldens))
+    yield Measure("mix", "terse queries", before, after, query_share)

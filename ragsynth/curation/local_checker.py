@@ -1,0 +1,109 @@
+"""Candidates checked by the embedded judge and, in English, by an extractive reader.
+
+The reader answers the question afresh. If it does not arrive at the reference, the question is
+wrong or too vague (round-trip consistency: Alberti et al., arXiv:1906.05416).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ragsynth.curation.answers import agree, gives
+from ragsynth.curation.checks import Findings, Rival
+from ragsynth.errors import ModelFailure
+from ragsynth.metrics.local_judge import LocalJudge
+from ragsynth.models.reader import read
+from ragsynth.records import Golden
+from ragsynth.synthesis.candidates import Candidate, Passage
+from ragsynth.text.answers import polarity
+from ragsynth.text.sentences import sentences
+from ragsynth.text.terms import names, stems
+
+_SURE = 3.0  # the reader's margin, in logits, for an answer that nobody proposed to it
+_ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to be read at all
+
+
+@dataclass(frozen=True)
+class LocalChecker:
+    judge: LocalJudge
+    min_support: float
+    group_size: int = 1
+
+    def check(self, candidates: Sequence[Candidate]) -> list[Findings]:
+        return [self._findings(candidate) for candidate in candidates]
+
+    def _findings(self, candidate: Candidate) -> Findings:
+        golden = candidate.golden
+        try:
+            if not golden.answerable:
+                if golden.language != "en":
+                    raise ModelFailure("only an LLM judge can show this to be unanswerable")
+                return Findings(rivals=tuple(_any_answer(golden, p) for p in candidate.rivals))
+            if not (golden.evidence and golden.reference):
+                return Findings()
+            findings = self._grounding(candidate, golden.reference)
+            if False in (findings.supported, findings.answers):
+                return findings
+            return replace(findings, rivals=tuple(self._rival(golden, p) for p in candidate.rivals))
+        except ModelFailure as failure:
+            return Findings(failure=str(failure))
+
+    def _grounding(self, candidate: Candidate, reference: str) -> Findings:
+        golden = candidate.golden
+        topics = [passage.topic for passage in candidate.passages] + [""] * len(golden.hops)
+        sources = list(map(_titled, topics, golden.reference_contexts))
+        answers = None
+        if _is_extractive(golden):
+            (start, end), margin = read(golden.user_input, sources[0])
+            answers = margin > 0 and agree(sources[0][start:end], reference, golden.user_input)
+            if not answers:
+                return Findings(answers=False)
+        supported = self._supports(golden, sources)
+        if len(sources) < 2 or not supported:
+            return Findings(supported, answers)
+        alone = any(self._supports(golden, [source]) for source in sources)
+        return Findings(supported, answers, needs_both=not alone)
+
+    def _rival(self, golden: Golden, passage: Passage) -> Rival:
+        question, reference = golden.user_input, golden.reference or ""
+        asked, held = set(stems(question)), set(stems(f"{passage.topic} {passage.text}"))
+        if len(asked & held) < _ON_THE_SUBJECT * len(asked) or not names(question) <= held:
+            return Rival("none")
+        for sentence in sentences(passage.text):
+            source = _titled(passage.topic, sentence)
+            if gives(sentence, reference, question) == 1 and self._gives(golden, source):
+                return Rival("same", sentence)
+        if _is_extractive(golden):
+            (start, end), margin = read(question, passage.text)
+            found = passage.locate(other := passage.text[start:end])
+            if margin > _SURE and found and not agree(other, reference, question):
+                source = _titled(passage.topic, found.quote)
+                if self._supports(replace(golden, reference=other), [source]):
+                    return Rival("different", found.quote)
+        return Rival("none")
+
+    def _gives(self, golden: Golden, source: str) -> bool:
+        if _is_extractive(golden):
+            (start, end), margin = read(golden.user_input, source)
+            if margin <= _SURE or not agree(source[start:end], golden.reference or ""):
+                return False
+        return self._supports(golden, [source])
+
+    def _supports(self, golden: Golden, sources: Sequence[str]) -> bool:
+        chance = self.judge.support(golden.reference or "", sources, golden.user_input)
+        return chance >= self.min_support
+
+
+def _any_answer(golden: Golden, passage: Passage) -> Rival:
+    _, margin = read(golden.user_input, _titled(passage.topic, passage.text))
+    return Rival("different") if margin > 0 else Rival("none")
+
+
+def _is_extractive(golden: Golden) -> bool:
+    """The reader can only point at an answer, and only in English."""
+    stated = golden.question_type == "factoid" and len(golden.hops) == 1
+    is_polar = polarity(golden.reference or "", opening=True) is not None
+    return stated and golden.language == "en" and not is_polar
+
+
+def _titled(topic: str, text: str) -> str:
+    return f"{topic.replace(' > ', ', ')}: {text}" if topic else text

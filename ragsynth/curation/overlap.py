@@ -1,0 +1,44 @@
+"""How much of a question is its source's wording. Keyword search wins unfairly on such questions."""
+
+import re
+from difflib import SequenceMatcher
+
+from ragsynth.records import Evidence
+from ragsynth.text.quotes import Haystack
+from ragsynth.text.words import CJK, content_words, tokens
+
+REACH = 250  # characters either side of the answer
+_JAPANESE = re.compile(f"[{CJK}]")
+
+
+def near_answer(text: str, span: Evidence, reference: str) -> str:
+    start, end = Haystack(span.quote).find(reference) or (0, len(span.quote))
+    offset = span.start_char or 0
+    return text[max(0, offset + start - REACH) : offset + end + REACH]
+
+
+def shared_words(question: str, source: str) -> float:
+    words = set(content_words(question))
+    return len(words & set(content_words(source))) / len(words) if words else 0.0
+
+
+def longest_copy(question: str, source: str, topic: str = "") -> int:
+    """In words. The topic's own name counts as one, since no asker can avoid it."""
+    asked = tokens(question)
+    name = _longest_run(asked, tokens(topic))
+    run = _longest_run(asked, tokens(source))
+    return round(_words([asked[at] for at in run if at not in name[1:]]))
+
+
+def length(question: str) -> float:
+    return _words(tokens(question))
+
+
+def _longest_run(asked: list[str], source: list[str]) -> range:
+    match = SequenceMatcher(None, asked, source, autojunk=False).find_longest_match()
+    return range(match.a, match.a + match.size)
+
+
+def _words(some: list[str]) -> float:
+    # A Japanese token is one more character, and a word with its particle is about two and a half.
+    return sum(0.4 if _JAPANESE.match(token) else 1 for token in some)

@@ -1,0 +1,55 @@
+"""The whole job on the sample corpus: build, evaluate two systems, compare, report."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ragsynth.analysis.comparison import Comparison
+from ragsynth.settings import Settings
+from ragsynth.settings.target import TargetSettings
+from ragsynth.steps import ingest
+from ragsynth.steps.build import build
+from ragsynth.steps.compare import compare
+from ragsynth.steps.evaluate import evaluate
+from ragsynth.steps.outcome import Made, Scored
+from ragsynth.steps.report import report
+from ragsynth.steps.workspace import templates
+from ragsynth.target.sample_rag import SampleRag, serve
+
+_NAME = "demo"
+
+
+@dataclass(frozen=True)
+class Demo:
+    made: Made
+    healthy: Scored
+    comparison: Comparison
+    report: Path
+
+
+@contextmanager
+def sample_rag(path: Path, settings: Settings, top_k: int, port: int = 0) -> Iterator[str]:
+    corpus = ingest.read(path, settings)
+    ingest.report_skipped(corpus)
+    with serve(SampleRag(corpus.chunks, top_k), port) as url:
+        yield url
+
+
+def demo(settings: Settings, size: int) -> Demo:
+    corpus = templates() / "corpora" / "en"
+    made = build(corpus, _NAME, size, settings)
+
+    def run(label: str, top_k: int, chunk_size: int) -> Scored:
+        chunking = settings.corpus.model_copy(update={"chunk_size": chunk_size})
+        with sample_rag(corpus, settings.model_copy(update={"corpus": chunking}), top_k) as url:
+            # A workspace's own [target] has headers and expressions meant for another system.
+            aimed = settings.model_copy(update={"target": TargetSettings(url=url)})
+            meta = {"retriever": f"top {top_k} of {chunk_size} characters"}
+            return evaluate(_NAME, aimed, label=label, meta=meta)
+
+    healthy, weak = run("demo", 3, 1000), run("demo-weak", 1, 50)
+    base, new = healthy.run.run_id, weak.run.run_id
+    return Demo(
+        made, healthy, compare(base, [new], settings), report(new, None, settings, base=base)
+    )

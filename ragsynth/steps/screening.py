@@ -1,0 +1,133 @@
+"""Puts candidates through the filters that need a model. Builds and imports share it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ragsynth.curation.checks import Checker, decide
+from ragsynth.curation.closed_book import ClosedBook
+from ragsynth.curation.dedup import duplicates
+from ragsynth.curation.llm_checker import LlmChecker
+from ragsynth.curation.local_checker import LocalChecker
+from ragsynth.metrics.local_judge import LocalJudge
+from ragsynth.models.providers import is_local
+from ragsynth.records import Golden
+from ragsynth.settings import LOCAL
+from ragsynth.steps.job import Job, Stage
+from ragsynth.synthesis.candidates import Candidate
+from ragsynth.synthesis.passages import Library
+from ragsynth.text.prompts import read_prompts
+
+Step = Callable[[list[Candidate]], list[Candidate]]
+
+_BATCH = 30  # fits the groups in which candidates are checked
+_TO_BE_SURE = 2  # times the usual rivals, to call a question unanswerable
+
+
+def prompts_of(job: Job) -> dict[str, str]:
+    return job.keep("prompts", lambda: read_prompts(job.settings.prompts))
+
+
+def through(
+    job: Job, stage: Stage, folder: str, items: Sequence[object], description: str
+) -> list[Candidate]:
+    """Runs a stage that turns `<name>` into `<name>-done`. Finished batches are not run again."""
+    size = min(_BATCH, job.settings.batch_size)
+    batches = {f"{folder}/{at:06}": items[at : at + size] for at in range(0, len(items), size)}
+    waiting = [name for name in batches if not job.work.has(f"{name}-done")]
+    for name in waiting:
+        job.work.put(name, batches[name])
+    job.batches(stage, waiting, description)
+    return [each for name in batches for each in job.work.read(f"{name}-done", Candidate)]
+
+
+def on_survivors(step: Step, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """`step` sees those not yet rejected; all keep their places."""
+    return _on_some(step, candidates, lambda candidate: candidate.reject is None)
+
+
+def check(job: Job, folder: str, candidates: list[Candidate], library: Library) -> list[Candidate]:
+    filters = job.settings.build.filters
+    if not {"grounded", "ambiguous", "closed_book"} & set(filters):
+        return candidates
+    ready = [with_rivals(job, candidate, library) for candidate in candidates]
+    return through(job, check_batch, folder, ready, "Checking questions")
+
+
+def check_batch(job: Job, name: str) -> None:
+    settings = job.settings.build
+    candidates = list(job.work.read(name, Candidate))
+    checker, book = checker_of(job), closed_book_of(job)
+
+    def judged(group: list[Candidate]) -> list[Candidate]:
+        pairs = zip(group, checker.check(group), strict=True)
+        job.advance(len(group) / len(candidates))
+        return [decide(candidate, findings, settings) for candidate, findings in pairs]
+
+    if {"grounded", "ambiguous"} & set(settings.filters):
+        width = 1 if isinstance(checker, LocalChecker) else None
+        candidates = _in_groups(job, judged, candidates, checker.group_size, width)
+    if "closed_book" in settings.filters:
+        candidates = _on_some(
+            lambda some: _in_groups(job, book.screen, some, book.group_size),
+            candidates,
+            lambda candidate: candidate.reject is None and book.applies(candidate),
+        )
+    job.work.put(f"{name}-done", (replace(candidate, rivals=()) for candidate in candidates))
+
+
+def checker_of(job: Job) -> Checker:
+    if job.settings.judge == LOCAL:
+        return LocalChecker(LocalJudge(), job.settings.build.min_support)
+    return LlmChecker(job.llm(job.settings.judge), prompts_of(job))
+
+
+def closed_book_of(job: Job) -> ClosedBook:
+    model, match = job.settings.llm, job.settings.build.closed_book_match
+    return ClosedBook(job.llm(model), is_local(model), match, prompts_of(job))
+
+
+def deduplicate(job: Job, candidates: list[Candidate], held: Sequence[Golden]) -> list[Candidate]:
+    goldens = [*held, *(candidate.golden for candidate in candidates)]
+    if "dedup" in job.settings.build.filters and candidates:
+        vectors: dict[str, object] = job.keep("vectors", dict)
+        if new := list(dict.fromkeys(g.user_input for g in goldens if g.user_input not in vectors)):
+            vectors.update(zip(new, job.embedder().embed(new), strict=True))
+        matrix = np.array([vectors[golden.user_input] for golden in goldens])
+        twins = duplicates(goldens, matrix, job.settings.build.dedup_similarity, len(held))
+    else:  # even so, no set can hold one id twice
+        first = {golden.golden_id: at for at, golden in reversed(list(enumerate(goldens)))}
+        twins = {at: first[g.golden_id] for at, g in enumerate(goldens) if first[g.golden_id] != at}
+    return [
+        each.rejected("dedup", f"it repeats: {goldens[twins[at]].user_input}")
+        if at in twins
+        else each
+        for at, each in enumerate(candidates, len(held))
+    ]
+
+
+def with_rivals(job: Job, candidate: Candidate, library: Library) -> Candidate:
+    settings, question = job.settings.build, candidate.golden.user_input
+    if not candidate.golden.answerable:
+        best = library.search(question, _TO_BE_SURE * settings.rivals, candidate.passages)
+        return replace(candidate, rivals=(*candidate.passages, *best))
+    if "ambiguous" in settings.filters and candidate.passages:
+        return replace(
+            candidate, rivals=tuple(library.search(question, settings.rivals, candidate.passages))
+        )
+    return candidate
+
+
+def _on_some(
+    step: Step, candidates: Sequence[Candidate], wanted: Callable[[Candidate], bool]
+) -> list[Candidate]:
+    done = iter(step([candidate for candidate in candidates if wanted(candidate)]))
+    return [next(done) if wanted(candidate) else candidate for candidate in candidates]
+
+
+def _in_groups(
+    job: Job, step: Step, candidates: list[Candidate], size: int, width: int | None = None
+) -> list[Candidate]:
+    groups = [candidates[at : at + size] for at in range(0, len(candidates), size)]
+    return [candidate for group in job.each(step, groups, width) for candidate in group]

@@ -1,0 +1,30 @@
+"""The files that `init` hands out."""
+
+import shutil
+from pathlib import Path
+
+import ragsynth
+
+_PARTS = ("ragsynth.toml", "prefect.yaml", "flows", "corpora")
+
+
+def templates() -> Path:
+    """A wheel carries them inside the package; a checkout has them at its root."""
+    package = Path(ragsynth.__file__).parent
+    return package / "workspace" if (package / "workspace").is_dir() else package.parent
+
+
+def write_workspace(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The files written, and those left alone because they were there already."""
+    root = templates()
+    sources = [path for part in _PARTS for path in (root / part, *sorted((root / part).rglob("*")))]
+    written, kept = [], []
+    for source in sources:
+        if source.is_file() and "__pycache__" not in source.parts:
+            target = folder / source.relative_to(root)
+            if target.exists():
+                kept.append(target)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                written.append(Path(shutil.copyfile(source, target)))
+    return written, kept

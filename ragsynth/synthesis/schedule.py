@@ -1,0 +1,124 @@
+"""How many questions of which kind to ask for in each round, and when to give up."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ragsynth.records import Golden, QuestionType, Style
+from ragsynth.synthesis.candidates import Candidate, Passage, Task
+
+HOSTED_MIX: dict[QuestionType, float] = {
+    "factoid": 0.6,
+    "reasoning": 0.2,
+    "multi_hop": 0.1,
+    "unanswerable": 0.1,
+}
+EMBEDDED_MIX: dict[QuestionType, float] = {"factoid": 1.0}
+
+_FIRST_ROUND = 40  # small, so that a hopeless build is found out cheaply
+_LATER_ROUNDS = 240
+_LOOKAHEAD = 30  # passages tried for a type before it is taken to have none
+# A second try at a passage cannot mend these.
+_FINAL = ("surplus", "dedup", "closed_book", "judge")
+
+
+def shortfall(mix: Mapping[QuestionType, float], held: Iterable[str], missing: int) -> Counter[str]:
+    """How many more of each type bring the set nearest to the mix."""
+    counts, wanted = Counter(held), Counter[str]()
+    for _ in range(missing):
+        neediest = max(mix, key=lambda kind: mix[kind] / (counts[kind] + wanted[kind] + 0.5))
+        wanted[neediest] += 1
+    return wanted
+
+
+@dataclass
+class Schedule:
+    size: int
+    mix: dict[QuestionType, float]
+    query_share: float
+    limit: int  # candidates in all
+    passages: Iterator[Passage]
+    sources: Callable[[QuestionType, Passage], tuple[Passage, ...]]  # () if it does not suit
+    expected_yield: float
+    given_up: list[str] = field(default_factory=list)
+    why_short: str = ""
+    _tried: Counter[str] = field(default_factory=Counter)
+    _kept: Counter[str] = field(default_factory=Counter)
+    _set_aside: deque[Passage] = field(default_factory=deque)
+    _second_tries: deque[Task] = field(default_factory=deque)
+
+    def wanted(self, goldens: Sequence[Golden]) -> Counter[str]:
+        return shortfall(self.mix, (g.question_type for g in goldens), self.size - len(goldens))
+
+    def next_round(self, goldens: Sequence[Golden]) -> list[Task]:
+        """Empty when the set is full, or when `why_short` says why it cannot be."""
+        tried = self._tried.total()
+        if len(goldens) >= self.size:
+            return []
+        if tried >= self.limit or (tried >= _FIRST_ROUND and not self._kept):
+            self.why_short = f"only {self._kept.total()} of {tried} candidates passed"
+            return []
+        self._give_up_on_poor_types(goldens)
+        room = min(self.limit - tried, _LATER_ROUNDS if tried else _FIRST_ROUND)
+        needs = {kind: self._need(kind, n) for kind, n in self.wanted(goldens).items()}
+        shares = {kind: float(needs[kind]) for kind in self.mix if kind in needs}
+        counts = shortfall(shares, [], min(room, sum(needs.values())))
+        queries = sum(golden.style == "query" for golden in goldens)
+        tasks: list[Task] = []
+        for kind in shares:
+            for _ in range(counts[kind]):
+                is_query = queries + 0.5 < self.query_share * (len(goldens) + len(tasks) + 1)
+                if (task := self._task(kind, "query" if is_query else "question")) is None:
+                    break
+                tasks.append(task)
+                queries += task.style == "query"
+        if not tasks and len(shares) < len(self.mix):
+            for kind in shares:
+                self._give_up(kind)
+            return self.next_round(goldens)
+        self.why_short = "" if tasks else "the corpus has nothing more to ask about"
+        return tasks
+
+    def record(self, tasks: Sequence[Task], outcomes: Sequence[Candidate]) -> None:
+        for task, candidate in zip(tasks, outcomes, strict=True):
+            self._tried[task.question_type] += 1
+            if candidate.reject is None or candidate.reject.filter == "surplus":
+                self._kept[task.question_type] += 1
+            elif not task.failed and candidate.reject.filter not in _FINAL:
+                self._second_tries.append(replace(task, failed=candidate.reject))
+
+    def _need(self, kind: str, wanted: int) -> int:
+        return math.ceil(wanted / self._yield(kind))
+
+    def _yield(self, kind: str) -> float:
+        return (self._kept[kind] + 2 * self.expected_yield) / (self._tried[kind] + 2)
+
+    def _give_up_on_poor_types(self, goldens: Sequence[Golden]) -> None:
+        """A type that has used up its share of the attempts hands its places to the others."""
+        best, whole = max(self.mix, key=self._yield), sum(self.mix.values())
+        for kind, share in list(self.mix.items()):
+            spent = self._tried[kind] >= max(4, 0.75 * self.limit * share / whole)
+            if kind != best and spent and self.wanted(goldens)[kind]:
+                self._give_up(kind)
+
+    def _give_up(self, kind: QuestionType) -> None:
+        del self.mix[kind]
+        self.given_up.append(kind)
+
+    def _task(self, kind: QuestionType, style: Style) -> Task | None:
+        unsuited = []
+        sources: tuple[Passage, ...] = ()
+        while not sources and len(unsuited) < _LOOKAHEAD:
+            passage = self._set_aside.popleft() if self._set_aside else next(self.passages, None)
+            if passage is None:
+                break
+            if not (sources := self.sources(kind, passage)):
+                unsuited.append(passage)
+        self._set_aside.extend(unsuited)
+        if sources:
+            return Task(kind, style, sources)
+        again = next((task for task in self._second_tries if task.question_type == kind), None)
+        if again:
+            self._second_tries.remove(again)
+        return again

@@ -1,0 +1,138 @@
+"""Has a model write a question, its reference and the quote that proves it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from ragsynth.errors import ModelFailure
+from ragsynth.protocols import LLM, Request
+from ragsynth.records import Golden, golden_id
+from ragsynth.synthesis import small_model
+from ragsynth.synthesis.candidates import Candidate, Task
+from ragsynth.text.prompts import messages
+from ragsynth.text.words import language
+
+
+class Written(BaseModel):
+    evidence: str
+    reference: str
+    question: str
+    reworded: str = ""
+
+
+class TwoHops(Written):
+    second_evidence: str
+
+
+class Answered(BaseModel):
+    evidence: str
+    reference: str
+
+
+PROMPTS = {
+    "write": """
+You write one test question for a search assistant, from `passages` of its documents and about
+their `focus`. The asker has never seen the documents: the question names its subject, asks for one
+specific thing, never speaks of a text, passage, study or author, and does not give its answer away.
+Write in the passages' language.
+By `type`:
+- factoid: one stated fact answers it.
+- reasoning: the answer follows from stated facts by a comparison, a sum, a cause or a rule.
+- multi_hop: it cannot be answered without a fact from each of the two passages.
+- unanswerable: a user might well ask it of this subject, but the passage does not tell.
+By `style`: question is a full, short question; query is a few words typed into a search box.
+`evidence` is the sentence or run of sentences that proves the answer, copied exactly from the first
+passage; for multi_hop, `second_evidence` is the same from the second. `reference` is the short
+answer. Both are "" for unanswerable. `reworded` asks the same, in the same style, in everyday words
+that the passage does not use, keeping its names. If there is nothing to ask, `question` is "".
+If given, `audience` is who asks, `real_queries` show their manner, and `failed` is a try to improve on.
+Reply: {"evidence": "...", "reference": "...", "question": "...", "reworded": "..."}""",
+    "answer": """
+Answer `question` from `passage` alone. `evidence` is the sentence that proves the answer, copied
+exactly, and `reference` is the short answer. Both are "" if the passage does not tell.
+Reply: {"evidence": "...", "reference": "..."}""",
+}
+
+
+@dataclass(frozen=True)
+class Writer:
+    llm: LLM
+    is_small: bool = False
+    audience: str | None = None
+    real_queries: Sequence[str] = ()
+    prompts: Mapping[str, str] = field(default_factory=dict)
+
+    def write(self, task: Task) -> Candidate:
+        """What cannot be used comes back too, already rejected."""
+        empty = _candidate(task, task.outdated.user_input if task.outdated else "", None)
+        try:
+            reply = self.llm.ask(self.request(task))
+        except ModelFailure as failure:
+            return empty.rejected("writer", str(failure))
+        if isinstance(reply, small_model.Written):
+            reply = Written(
+                evidence=task.passages[0].fact, reference=reply.answer, question=reply.question
+            )
+        question = getattr(reply, "question", empty.golden.user_input).strip()
+        answerable = task.question_type != "unanswerable"
+        reference = reply.reference.strip() if answerable else None
+        candidate = _candidate(task, question, reference, getattr(reply, "reworded", "").strip())
+        if not question or reference == "":
+            return candidate.rejected("writer", "the writer found no question and answer here")
+        if not answerable:
+            return candidate
+        quotes = [reply.evidence, getattr(reply, "second_evidence", "")]
+        spans = [p.locate(quotes[hop], hop + 1) for hop, p in enumerate(task.passages)]
+        if not all(spans):
+            return candidate.rejected("grounded", "its evidence is not a quote from the passage")
+        evidence = tuple(filter(None, spans))
+        return replace(candidate, golden=replace(candidate.golden, evidence=evidence))
+
+    def request(self, task: Task) -> Request[Any]:
+        prompts = PROMPTS | dict(self.prompts)
+        if task.outdated:
+            [passage] = task.passages
+            text = passage.fact if self.is_small else passage.text
+            asked = {"question": task.outdated.user_input, "passage": text}
+            return self._request("answer", messages(prompts["answer"], asked), Answered)
+        if self.is_small and task.question_type == "factoid" and "write" not in self.prompts:
+            prompt = small_model.prompt(task, self.audience)
+            return self._request("write", prompt, small_model.Written)
+        material = {
+            "audience": self.audience,
+            "real_queries": list(self.real_queries),
+            "type": task.question_type,
+            "style": task.style,
+            "passages": [
+                {"topic": p.topic, "text": p.text, "focus": p.fact} for p in task.passages
+            ],
+            "failed": task.failed and f"{task.failed.user_input} ({task.failed.reason})",
+        }
+        given = {name: value for name, value in material.items() if value}
+        shape = TwoHops if task.question_type == "multi_hop" else Written
+        return self._request("write", messages(prompts["write"], given), shape)
+
+    def _request(self, step: str, prompt: list[dict[str, str]], shape: Any) -> Request[Any]:
+        # The embedded model always writes valid JSON, so asking again would change nothing.
+        return Request(step, prompt, shape, attempts=1 if self.is_small else 2)
+
+
+def _candidate(task: Task, question: str, reference: str | None, reworded: str = "") -> Candidate:
+    source = task.passages[0]
+    tags = {**task.outdated.tags, "refresh": "fact_changed"} if task.outdated else {}
+    golden = Golden(
+        golden_id(question, reference),
+        question,
+        reference,
+        question_type=task.question_type,
+        language=language(source.text),
+        origin="generated",
+        style=task.style,
+        # With no evidence to say where it came from, it would count as a cluster of its own.
+        group=source.chunk.doc_id if task.question_type == "unanswerable" else None,
+        tags=tags,
+    )
+    wordings = tuple(dict.fromkeys(filter(None, (question, reworded))))
+    return Candidate(golden, task.passages, wordings)
