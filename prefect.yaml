@@ -1,0 +1,35 @@
+# `ragsynth up` deploys these. Against a server of your own: `prefect deploy --all`.
+name: ragsynth
+
+# With no pull step, runs start in this folder, and so find ragsynth.toml and outputs/.
+pull: null
+
+deployments:
+  - name: default
+    entrypoint: flows/build_golden_set.py:build_golden_set
+    work_pool: &pool
+      name: ragsynth
+
+  - name: default
+    entrypoint: flows/evaluate_rag.py:evaluate_rag
+    work_pool: *pool
+
+  - name: weekly
+    entrypoint: flows/evaluate_rag.py:evaluate_rag
+    work_pool: *pool
+    parameters:
+      label: weekly
+      gate: true
+      refresh: false
+    schedules:
+      - cron: "0 6 * * 1"
+        timezone: UTC
+
+  - name: daily
+    entrypoint: flows/monitor_rag.py:monitor_rag
+    work_pool: *pool
+    parameters:
+      log: traffic.jsonl
+    schedules:
+      - cron: "0 5 * * *"
+        timezone: UTC

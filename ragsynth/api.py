@@ -1,0 +1,111 @@
+"""The Python API. DataFrames in and out; keyword arguments not named here are settings."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ragsynth.errors import InputError
+from ragsynth.metrics.catalogue import METRICS
+from ragsynth.metrics.scoring import OwnMetric
+from ragsynth.settings import Settings, load_settings
+from ragsynth.steps import build as building
+from ragsynth.steps import evaluate as evaluating
+from ragsynth.steps import score as scoring
+from ragsynth.steps.outcome import Scored
+from ragsynth.store.sheets import samples_from_rows
+from ragsynth.store.store import Store
+
+Metrics = str | Sequence[str | OwnMetric] | None
+
+
+def build(
+    corpus: str | Path,
+    name: str = "default",
+    size: int = 50,
+    *,
+    extend: bool = False,
+    config: str | Path | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Writes a new version of a golden set, and returns its rows of the `goldens` view."""
+    loaded = load_settings(config, **settings)
+    run = building.build(Path(corpus), name, size, loaded, extend=extend).run
+    return _frame(loaded, "FROM goldens WHERE run_id = ?", run.run_id)
+
+
+def evaluate(
+    name: str | None = None,
+    target: str | Mapping[str, Any] | Callable[[str], Any] | None = None,
+    *,
+    metrics: Metrics = None,
+    label: str | None = None,
+    meta: Mapping[str, object] | None = None,
+    config: str | Path | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Asks the target a set's questions, and returns the run's rows of the `scores` view.
+
+    `target` is a URL, `module:function`, a callable, or a dict of [target] settings.
+    """
+    names, own = _split(metrics)
+    function = target if callable(target) else None
+    loaded = load_settings(config, target=None if function else target, metrics=names, **settings)
+    fields = _fields(label, meta)
+    return _scores(loaded, evaluating.evaluate(name, loaded, function=function, own=own, **fields))
+
+
+def score(
+    samples: pd.DataFrame | Iterable[Mapping[str, Any]] | str | Path,
+    *,
+    metrics: Metrics = None,
+    label: str | None = None,
+    meta: Mapping[str, object] | None = None,
+    config: str | Path | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Scores recorded replies (rows, a file or a run), and returns their rows of `scores`."""
+    names, own = _split(metrics)
+    loaded = load_settings(config, metrics=names, **settings)
+    options = {"own": own, **_fields(label, meta)}
+    if isinstance(samples, str | Path):
+        return _scores(loaded, scoring.score(str(samples), loaded, **options))
+    rows = samples.to_dict("records") if isinstance(samples, pd.DataFrame) else samples
+    parsed = samples_from_rows(rows, loaded.columns)
+    return _scores(loaded, scoring.score_samples(parsed, loaded, **options))
+
+
+def sql(
+    query: str, parameters: Sequence[Any] = (), *, config: str | Path | None = None, **settings: Any
+) -> pd.DataFrame:
+    """DuckDB over the store's views. Each `?` takes one of `parameters`."""
+    return _frame(load_settings(config, **settings), query, *parameters)
+
+
+def _frame(settings: Settings, query: str, *parameters: Any) -> pd.DataFrame:
+    return Store(settings.outputs).query(query, parameters).to_pandas(maps_as_pydicts="lossy")
+
+
+def _scores(settings: Settings, scored: Scored) -> pd.DataFrame:
+    frame = _frame(settings, "FROM scores WHERE run_id = ?", scored.run.run_id)
+    return frame.astype({"value": "Float64"})  # no value is <NA>, never NaN
+
+
+def _fields(label: str | None, meta: Mapping[str, object] | None) -> dict[str, Any]:
+    described = {"meta": {key: str(value) for key, value in meta.items()}} if meta else {}
+    return {"label": label, **described}
+
+
+def _split(metrics: Metrics) -> tuple[str | list[str] | None, dict[str, OwnMetric]]:
+    if metrics is None or isinstance(metrics, str):
+        return metrics, {}
+    names, own = [], {}
+    for metric in metrics:
+        name = metric if isinstance(metric, str) else getattr(metric, "__name__", "")
+        if not isinstance(metric, str):
+            if not name.isidentifier() or name in (*METRICS, *own, "fast", "default"):
+                raise InputError(f"A metric of your own needs a name of its own, not '{name}'.")
+            own[name] = metric
+        names.append(name)
+    return names, own

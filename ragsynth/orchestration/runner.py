@@ -1,0 +1,77 @@
+"""Batches as Prefect tasks, on threads or on Dask. A task gets ids and paths, never rows."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import PrefectFuture
+from prefect.task_runners import ThreadPoolTaskRunner
+
+from ragsynth.errors import RagsynthError
+from ragsynth.settings import Settings
+from ragsynth.steps.job import LANES, Job, Runner, Stage
+from ragsynth.steps.lifecycle import joined
+
+_LOCAL_WORKERS = 2
+
+# The jobs that this process works on: the flow's own, or on a Dask worker those it has joined.
+_jobs: dict[str, Job] = {}
+
+
+@task(name="batch", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
+def _batch(outputs: str, run_id: str, attempt: str, stage: str, name: str, processes: int) -> None:
+    if attempt not in _jobs:
+        _jobs.setdefault(attempt, joined(outputs, run_id, processes))
+    job = _jobs[attempt]
+    module, _, function = stage.partition(":")
+    job.guarded(getattr(import_module(module), function), job, name)
+
+
+@contextmanager
+def task_runner(settings: Settings) -> Iterator[Runner]:
+    if settings.runner == "threads":
+        with ThreadPoolTaskRunner[Any](max_workers=LANES) as threads:
+            yield partial(_run, threads, lambda: 1)
+        return
+    from prefect_dask import DaskTaskRunner
+
+    if settings.runner == "dask":
+        cluster = {
+            "host": "127.0.0.1",
+            "dashboard_address": None,
+            "n_workers": max(_LOCAL_WORKERS, min(os.cpu_count() or 1, 4)),
+            "threads_per_worker": LANES,
+            "memory_limit": None,  # Dask's share for a worker may be less than a model needs
+        }
+        dask = DaskTaskRunner(cluster_kwargs=cluster)
+    else:
+        dask = DaskTaskRunner(address=settings.runner)
+    with dask:
+        yield partial(_run, dask, lambda: max(1, len(dask.client.nthreads())))
+
+
+def _run(runner: Any, count_processes: Any, job: Job, stage: Stage, names: Sequence[str]) -> None:
+    shared = {
+        "outputs": str(job.store.root),
+        "run_id": job.run.run_id,
+        "attempt": job.attempt,
+        "stage": f"{stage.__module__}:{stage.__name__}",
+        "processes": count_processes(),
+    }
+    _jobs[job.attempt] = job
+    try:
+        futures: list[PrefectFuture[None]] = [
+            runner.submit(_batch, parameters={**shared, "name": name}) for name in names
+        ]
+        # All are waited for, also after a failure, so that no task writes after the run has ended.
+        results = [future.result(raise_on_failure=False) for future in futures]
+    finally:
+        del _jobs[job.attempt]
+    errors = [result for result in results if isinstance(result, BaseException)]
+    if errors:
+        raise next((error for error in errors if not isinstance(error, RagsynthError)), errors[0])
