@@ -12,6 +12,13 @@ from ragsynth.report.blocks import MISSING, Table, interval, number
 CORRECT_FROM = 0.5
 ROWS_SHOWN = 15
 
+_USUAL_COLUMNS = {"before": "Before filtering", "after": "In the set", "target": "Aim"}
+_CARD_COLUMNS = {
+    "funnel": {"before": "Candidates", "after": "Kept"},
+    "coverage": {"before": "In the corpus", "after": "In the set"},
+    "missed_topic": {"before": "Real queries"},
+}
+
 
 @dataclass(frozen=True)
 class Fix:
@@ -90,13 +97,10 @@ def quality_tables(card: Sequence[Measure]) -> dict[str, Table]:
     tables = {}
     for section in dict.fromkeys(line.section for line in card):
         lines = [line for line in card if line.section == section]
-        columns = [
-            column
-            for column in ("before", "after", "target")
-            if any(getattr(line, column) is not None for line in lines)
-        ]
+        titles = _CARD_COLUMNS.get(section, _USUAL_COLUMNS)
+        columns = [c for c in titles if any(getattr(line, c) is not None for line in lines)]
         tables[section] = Table(
-            ["Measure", *(column.capitalize() for column in columns)],
+            ["", *(titles[column] for column in columns)],
             [[line.measure, *(_amount(getattr(line, c)) for c in columns)] for line in lines],
         )
     return tables

@@ -29,7 +29,8 @@ def print_blocks(blocks: Iterable[Block]) -> None:
     # Left to write for itself, rich exits 1 on a closed pipe, which would read as a regression.
     with console.capture() as captured:
         _render(console, blocks)
-    print(captured.get(), end="")
+    # A console in a legacy encoding shows "?" for what it lacks, and the verdict still stands.
+    print(captured.get().encode(console.encoding, "replace").decode(console.encoding), end="")
 
 
 def _render(console: Console, blocks: Iterable[Block]) -> None:

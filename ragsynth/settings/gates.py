@@ -8,15 +8,15 @@ from ragsynth.settings.section import Section
 
 
 class CompareSettings(Section):
-    tolerance: float = Field(0.05, ge=0, le=1)
+    tolerance: float = Field(default=0.05, ge=0, le=1)
     strict: bool = False
     rule: Literal["test", "threshold"] = "test"
 
 
 class MonitorSettings(Section):
-    share: float = Field(0.05, gt=0, le=1)
-    hours: float = Field(24, gt=0, le=24 * 366 * 100)
-    warn: float = Field(0.75, ge=0, le=1)
-    alert: float = Field(0.60, ge=0, le=1)
-    min_samples: int = Field(10, ge=1)
+    share: float = Field(default=0.05, gt=0, le=1)
+    hours: float = Field(default=24, gt=0, le=24 * 366 * 100)
+    warn: float = Field(default=0.75, ge=0, le=1)
+    alert: float = Field(default=0.60, ge=0, le=1)
+    min_samples: int = Field(default=10, ge=1)
     dataset: str | None = None  # the golden set that drift is measured against; else the newest

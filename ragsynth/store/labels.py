@@ -15,7 +15,7 @@ _WORDS = {
     **dict.fromkeys(("yes", "y", "true", "pass", "good", "はい", "○", "◯", "〇", "✓"), 1.0),
     **dict.fromkeys(("no", "n", "false", "fail", "bad", "いいえ", "×", "✕", "✗"), 0.0),
 }
-_NUMBER = re.compile(r"(\d*[.,]?\d+) ?(%?)")
+_NUMBER = re.compile(r"(\d*[.,]?\d+(?:e[-+]?\d+)?) ?(%?)")
 _CRITERIA = {
     "faithfulness": "Do the contexts support everything that the response claims?",
     "faithfulness_confidence": "Do the contexts support everything that the response claims?",
@@ -54,7 +54,7 @@ def write_sheet(path: Path, wanted: Iterable[tuple[Sample, str]]) -> None:
 def read_labels(
     path: Path, ids: Collection[str], metrics: Collection[str]
 ) -> dict[str, dict[str, float]]:
-    """By metric and golden. A row whose label is empty has not been done yet, and is skipped."""
+    """By metric and golden. A row whose label is empty or n/a is skipped."""
     names = {header_key(metric): metric for metric in metrics}
     labels: dict[str, dict[str, float]] = {}
     columns: dict[str, None] = {}
@@ -80,7 +80,7 @@ def read_labels(
 
 def _label(row: Row) -> float | None:
     text = unicodedata.normalize("NFKC", as_text(row.values.get("label"))).casefold()
-    if not text or text in _WORDS:
+    if text in ("", "n/a") or text in _WORDS:
         return _WORDS.get(text)
     if number := _NUMBER.fullmatch(text):
         value = float(number[1].replace(",", ".")) / (100 if number[2] else 1)

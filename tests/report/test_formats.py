@@ -1,5 +1,6 @@
 """Users' text stays text in Markdown, XML and the terminal."""
 
+import io
 from xml.etree import ElementTree
 
 import pytest
@@ -77,6 +78,15 @@ def test_the_terminal_gets_no_markup_or_control_codes(capsys):
     assert "[/bold] <b>&</b>" in shown
     assert ":smile: 日本語" in shown
     assert not {"\x1b", "\x00"} & set(shown)
+
+
+def test_a_console_that_lacks_a_character_still_gets_the_rest(monkeypatch):
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "ascii"))
+
+    print_blocks([Paragraph("日本 regressed")])
+
+    stream.seek(0)
+    assert stream.read() == "?? regressed\n"
 
 
 def test_rounding_never_closes_an_interval():

@@ -18,6 +18,7 @@ def read(tmp_path):
     [
         ("1", 1),
         ("0.0", 0),
+        ("5e-01", 0.5),
         (" Yes ", 1),
         ("FALSE", 0),
         ("０", 0),
@@ -27,7 +28,7 @@ def read(tmp_path):
     ],
 )
 def test_labels_as_people_write_them(read, written, value):
-    text = f"ID;Metric;Label\na;Context Recall;{written}\nb;context_recall;\n"
+    text = f"ID;Metric;Label\na;Context Recall;{written}\nb;context_recall;N/A\n"
 
     assert read(text) == {"context_recall": {"a": value}}
 
