@@ -1,5 +1,8 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import io
+import sys
+
 import typer
 
 from ragsynth.cli import calibrate, gate, history, monitor, report, scoring, sets, workspace
@@ -44,4 +47,6 @@ app.add_typer(_baseline, name="baseline")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Japanese text, on a terminal that lacks it
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="ragsynth")

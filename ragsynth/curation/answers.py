@@ -17,7 +17,10 @@ def gives(answer: str, reference: str, question: str = "") -> float:
         return 0.0
     words = set(stems(reference))
     words = words - set(stems(question)) or words
-    return len(words & set(stems(answer))) / len(words) if words else 0.0
+    held, plain = set(stems(answer)), fold(answer)
+    # A lone kanji is one token in '2年' and half of one in '2年間'.
+    found = [word for word in words if word in held or (not word.isascii() and word in plain)]
+    return len(found) / len(words) if words else 0.0
 
 
 def agree(first: str, second: str, question: str = "") -> bool:

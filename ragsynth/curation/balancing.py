@@ -1,44 +1,58 @@
-"""The part of curation that needs no model: the filters on wording, then `balance`."""
+"""`balance`: chooses wordings, and drops candidates, to keep a set like real queries."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from ragsynth.curation.bias import Traits, golden_traits, select
+from ragsynth.curation.bias import Traits, best_wordings, golden_traits, to_drop
 from ragsynth.curation.wording import screen
 from ragsynth.records import Document, Golden
 from ragsynth.settings.build import BuildSettings
 from ragsynth.synthesis.candidates import Candidate
 
 
-def word(
-    candidates: Sequence[Candidate],
-    held: Sequence[Golden],
-    documents: Mapping[str, Document],
-    target: Traits,
-    settings: BuildSettings,
-) -> list[Candidate]:
-    """Each candidate in the one wording that goes on to be checked, or rejected."""
-    balancing = "balance" in settings.filters
-    result, options = [], {}
-    for at, candidate in enumerate(candidates):
-        wordings = candidate.wordings if balancing else candidate.wordings[:1]
-        screened = [screen(candidate.worded(wording), settings) for wording in wordings]
-        sound = [each for each in screened if each.reject is None]
-        result.append((sound or screened)[0])
-        measured = [(each, golden_traits(each.golden, documents)) for each in sound]
-        if balancing and (known := [(each, traits) for each, traits in measured if traits]):
-            options[at] = known
-    members = [traits for golden in held if (traits := golden_traits(golden, documents))]
-    least = math.ceil(len(options) / (1 + settings.spare))
-    chosen = select([[t for _, t in known] for known in options.values()], members, target, least)
-    for number, (at, known) in enumerate(options.items()):
-        if number in chosen:
-            result[at] = known[chosen[number]][0]
-        else:
-            candidate, traits = min(known, key=lambda pair: pair[1].overlap)
+@dataclass(frozen=True)
+class Balancer:
+    held: Sequence[Golden]
+    documents: Mapping[str, Document]
+    target: Traits
+    settings: BuildSettings
+
+    def word(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """Each in the one wording that goes on to be checked, or rejected for its wording."""
+        result, options = [], {}
+        for at, candidate in enumerate(candidates):
+            wordings = candidate.wordings[: None if "balance" in self.settings.filters else 1]
+            screened = [screen(candidate.worded(wording), self.settings) for wording in wordings]
+            sound = [each for each in screened if each.reject is None]
+            result.append((sound or screened)[0])
+            if measured := self._measured([each.golden for each in sound]):
+                options[at] = sound, list(measured.values())
+        chosen = best_wordings([t for _, t in options.values()], self._members(), self.target)
+        for (at, (sound, _)), which in zip(options.items(), chosen, strict=True):
+            result[at] = sound[which]
+        return result
+
+    def thin(self, candidates: Sequence[Candidate], room: int) -> list[Candidate]:
+        """Comes after the checks, which favour questions that copy their passage."""
+        result = list(candidates)
+        if "balance" not in self.settings.filters:
+            return result
+        measured = self._measured([candidate.golden for candidate in candidates])
+        least = min(room, math.ceil(len(measured) / (1 + self.settings.spare)))
+        places = list(measured)
+        for number in to_drop(list(measured.values()), self._members(), self.target, least):
+            at = places[number]
             reason = (
-                f"it would take the set further from real queries: {traits.length:.0f} words, "
-                f"{traits.overlap:.0%} of them from beside the answer"
+                f"it would take the set further from real queries: {measured[at].length:.0f} "
+                f"words, {measured[at].overlap:.0%} of its terms from beside the answer"
             )
-            result[at] = candidate.rejected("balance", reason)
-    return result
+            result[at] = result[at].rejected("balance", reason)
+        return result
+
+    def _members(self) -> list[Traits]:
+        return list(self._measured(self.held).values())
+
+    def _measured(self, goldens: Sequence[Golden]) -> dict[int, Traits]:
+        traits = (golden_traits(golden, self.documents) for golden in goldens)
+        return {at: each for at, each in enumerate(traits) if each}

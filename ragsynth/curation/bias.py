@@ -25,7 +25,7 @@ class Traits:
 # Real search queries (Natural Questions, as selected in QED).
 REAL_QUERIES = Traits(overlap=0.50, copies=0.08, length=9.0)
 # How far a set's mean may stray before it matters. Length matters least to a retriever.
-_TOLERANCE = Traits(overlap=0.05, copies=0.05, length=2.0)
+_TOLERANCE = Traits(overlap=0.02, copies=0.05, length=3.0)
 
 
 def traits_of(question: str, source: str) -> Traits:
@@ -51,31 +51,39 @@ def overlap_spread(many: Sequence[Traits]) -> float | None:
     return pstdev(each.overlap for each in many) if many else None
 
 
-def select(
-    options: Sequence[Sequence[Traits]], members: Sequence[Traits], target: Traits, least: int
-) -> dict[int, int]:
-    """Which candidates to take, and which wording of each.
+def best_wordings(
+    options: Sequence[Sequence[Traits]], members: Sequence[Traits], target: Traits
+) -> list[int]:
+    """For each question in turn, the wording that brings the set nearest to its targets.
 
-    All are taken in the wording that suits the set best. Then, while the set is off its targets and
-    more than `least` remain, the one that pulls it furthest is dropped.
+    Only the means are steered, which leaves single questions free to vary as real ones do.
     """
-    # Only the means are steered, which leaves single questions free to vary as real ones do.
-    excess = sum((_scaled(member, target) for member in members), np.zeros(3))
-    chosen, pulls = {}, {}
-    for at, wordings in enumerate(options):
-        each = [_scaled(traits, target) for traits in wordings]
-        chosen[at] = int(np.argmin([np.square(excess + pull).sum() for pull in each]))
-        pulls[at] = each[chosen[at]]
-        excess = excess + pulls[at]
-    while len(chosen) > least:
+    excess = _excess(members, target)
+    chosen = []
+    for wordings in options:
+        outcomes = [excess + _scaled(traits, target) for traits in wordings]
+        chosen.append(int(np.argmin(np.square(outcomes).sum(axis=1))))
+        excess = outcomes[chosen[-1]]
+    return chosen
+
+
+def to_drop(
+    newcomers: Sequence[Traits], members: Sequence[Traits], target: Traits, least: int
+) -> set[int]:
+    """While the set is off its targets and more than `least` remain, the one that pulls most."""
+    pulls = {at: _scaled(traits, target) for at, traits in enumerate(newcomers)}
+    excess = _excess([*members, *newcomers], target)
+    while len(pulls) > least:
         # A set with less overlap than real queries have is not mended by dropping any.
-        off = np.maximum(0, excess / (len(members) + len(chosen)))
+        off = np.maximum(0, excess / (len(members) + len(pulls)))
         if off.max() <= 1:
             break
-        worst = max((float(off @ pulls[at]), at) for at in chosen)[1]
-        excess = excess - pulls[worst]
-        del chosen[worst]
-    return chosen
+        excess = excess - pulls.pop(max((float(off @ pull), at) for at, pull in pulls.items())[1])
+    return set(range(len(newcomers))) - set(pulls)
+
+
+def _excess(members: Sequence[Traits], target: Traits) -> NDArray[np.float64]:
+    return sum((_scaled(member, target) for member in members), np.zeros(3))
 
 
 def _scaled(traits: Traits, target: Traits) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Finds the evidence for a question that came with only an answer."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from ragsynth.protocols import Judge
 from ragsynth.records import Evidence, Golden
@@ -45,6 +46,6 @@ def _likely_quotes(question: str, statement: str, passages: list[Passage]) -> li
     options = []
     for passage in passages:
         spans = sentence_spans(passage.text)
-        pairs = [(first[0], second[1]) for first, second in zip(spans, spans[1:], strict=False)]
+        pairs = [(first[0], second[1]) for first, second in pairwise(spans)]
         options += [replace(passage, focus=span) for span in spans + pairs]
     return sorted(options, key=merit, reverse=True)[:_QUOTES_JUDGED]

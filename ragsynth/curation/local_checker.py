@@ -18,7 +18,9 @@ from ragsynth.text.answers import polarity
 from ragsynth.text.sentences import sentences
 from ragsynth.text.terms import names, stems
 
-_SURE = 3.0  # the reader's margin, in logits, for an answer that nobody proposed to it
+# The reader's margin over 'no answer', in logits: to confirm the reference, and to put one forward.
+_LIKELY = 2.0
+_SURE = 3.0
 _ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to be read at all
 
 
@@ -54,7 +56,9 @@ class LocalChecker:
         answers = None
         if _is_extractive(golden):
             (start, end), margin = read(golden.user_input, sources[0])
-            answers = margin > 0 and agree(sources[0][start:end], reference, golden.user_input)
+            answers = margin > _LIKELY and agree(
+                sources[0][start:end], reference, golden.user_input
+            )
             if not answers:
                 return Findings(answers=False)
         supported = self._supports(golden, sources)

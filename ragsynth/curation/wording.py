@@ -27,6 +27,8 @@ _LEANS = re.compile(
     |\b(?:mentioned|discussed)\b(?!\sin\s(?:the\s)?(?-i:[A-Z]))
     |\bthe\s(?:study|survey|experiments?|analysis|authors?|researchers)\b(?!\s(?:of|on|about|by|who|that))
     |\b(?-i:this|these|those)\b(?!\s(?:who|with|year|month|week))
+    |\bthe\s(?:participants|subjects|respondents|findings|trial|cohort|research)\b(?!\s(?:of|on|in|by|who))
+    |\b(?:an?\s(?:specific|certain|particular)|the\sfamous)\s(?-i:[a-z])
     |\b(?:figure|table|fig\.)\s\d
     |本文|文中|文章[でにの中]|上記|前述|筆者|この[文記資段]|与えられた|本[研論稿]|^[こそあ](?:の|れ)""",
     re.I | re.X,

@@ -8,10 +8,10 @@ from pydantic import AfterValidator, Field
 from ragsynth.records import QuestionType
 from ragsynth.settings.section import Names, Section, Table
 
-# In the order in which they run, which is cheapest first.
+# In the order in which they run: cheapest first, but a set is balanced after it is checked.
 FILTERS = (
-    *("language", "leakage", "standalone", "overlap", "balance"),
-    *("grounded", "ambiguous", "closed_book", "dedup"),
+    *("language", "leakage", "standalone", "overlap"),
+    *("grounded", "ambiguous", "dedup", "balance", "closed_book"),
 )
 
 

@@ -23,7 +23,7 @@ from ragsynth.steps import ingest, screening
 from ragsynth.steps.job import Job
 from ragsynth.steps.lifecycle import started
 from ragsynth.steps.outcome import Made
-from ragsynth.steps.screening import on_survivors, through
+from ragsynth.steps.screening import sift, through
 from ragsynth.steps.sets import check_name, commit_set
 from ragsynth.store.store import Store
 from ragsynth.synthesis.candidates import Candidate
@@ -74,8 +74,12 @@ def finish_import(job: Job) -> Made:
     library = Library(corpus or Corpus("", (), ()))
     goldens = _find_evidence(job, order.goldens, library) if order.find_evidence else order.goldens
     candidates = [screen(_candidate(golden, library), job.settings.build) for golden in goldens]
-    candidates = on_survivors(partial(screening.check, job, "check", library=library), candidates)
-    candidates = on_survivors(partial(screening.deduplicate, job, held=()), candidates)
+    candidates = sift(
+        candidates,
+        partial(screening.check, job, "import", library=library),
+        partial(screening.deduplicate, job, held=()),
+        partial(screening.ask_closed_book, job, "import"),
+    )
     kept = [candidate.golden for candidate in candidates if candidate.reject is None]
     rejects = [candidate.reject for candidate in candidates if candidate.reject]
     measures = [*card.funnel(len(kept), rejects), *card.kinds((), kept, {}, None)]

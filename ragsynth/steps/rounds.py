@@ -7,7 +7,7 @@ from functools import partial
 
 from ragsynth.curation import card, real_queries
 from ragsynth.curation.answers import agree
-from ragsynth.curation.balancing import word
+from ragsynth.curation.balancing import Balancer
 from ragsynth.models.providers import is_local
 from ragsynth.progress import log
 from ragsynth.records import Golden, Measure, QuestionType, Reject
@@ -16,11 +16,11 @@ from ragsynth.steps import screening
 from ragsynth.steps.ingest import saved_corpus
 from ragsynth.steps.job import Job
 from ragsynth.steps.outcome import Made
-from ragsynth.steps.screening import on_survivors, through
+from ragsynth.steps.screening import sift, through
 from ragsynth.steps.sets import commit_set
 from ragsynth.synthesis.candidates import Candidate, Passage, Task
 from ragsynth.synthesis.passages import Library
-from ragsynth.synthesis.schedule import EMBEDDED_MIX, HOSTED_MIX, Schedule
+from ragsynth.synthesis.schedule import EMBEDDED_MIX, HOSTED_MIX, SET_ASIDE, Schedule
 from ragsynth.synthesis.writing import Writer
 from ragsynth.text.words import language
 
@@ -43,12 +43,12 @@ class Order:
 @dataclass
 class _Draft:
     goldens: list[Golden]
-    rejects: list[Reject]
+    dropped: list[Candidate] = field(default_factory=list)
     raw: list[Golden] = field(default_factory=list)  # every candidate, as first written
 
     def take(self, candidates: Sequence[Candidate]) -> None:
         self.goldens += [each.golden for each in candidates if each.reject is None]
-        self.rejects += [each.reject for each in candidates if each.reject]
+        self.dropped += [each for each in candidates if each.reject]
 
 
 def finish_set(job: Job) -> Made:
@@ -57,29 +57,39 @@ def finish_set(job: Job) -> Made:
     profile = _profile(job, order, library)
     schedule = schedule_for(order, library, job.settings, profile)
     mix = dict(schedule.mix)
-    draft = _Draft(list(order.held), list(order.retired))
+    draft = _Draft(list(order.held))
     draft.take(_answered_anew(job, order, library))
     number = 0
     while tasks := schedule.next_round(draft.goldens):
         number += 1
-        outcomes = _round(job, f"round-{number}", tasks, draft, library, profile)
+        balancer = Balancer(draft.goldens, library.documents, profile.target, job.settings.build)
+        written = through(job, write_batch, f"{number}-write", tasks, "Writing questions")
+        draft.raw += [each.golden for each in written if each.reject is None]
+        outcomes = sift(
+            written,
+            balancer.word,
+            partial(screening.check, job, str(number), library=library),
+            partial(screening.deduplicate, job, held=draft.goldens),
+            partial(balancer.thin, room=order.size - len(draft.goldens)),
+            partial(screening.ask_closed_book, job, str(number)),
+        )
         outcomes = _within(schedule.wanted(draft.goldens), outcomes)
         schedule.record(tasks, outcomes)
         draft.take(outcomes)
         log.info("Round %d: %d of %d goldens", number, len(draft.goldens), order.size)
+    _recall_spares(job, draft, order.size)
+    rejects = [*order.retired, *(each.reject for each in draft.dropped if each.reject)]
     for kind in schedule.given_up:
         log.warning("Too few %s questions passed; other types took their places.", kind)
     measures: list[Measure] = [
-        *card.funnel(len(draft.goldens), draft.rejects),
+        *card.funnel(len(draft.goldens), rejects),
         *card.coverage(draft.goldens, library),
         *card.bias(draft.raw, draft.goldens, library, profile.target),
         *card.kinds(draft.raw, draft.goldens, mix, schedule.query_share),
         *real_queries.missed_topics(order.queries, draft.goldens, library),
     ]
-    short = _why_short(draft, order, schedule)
-    return commit_set(
-        job, library.corpus, draft.goldens, draft.rejects, measures, order.review, short
-    )
+    short = _why_short(len(draft.goldens), rejects, schedule)
+    return commit_set(job, library.corpus, draft.goldens, rejects, measures, order.review, short)
 
 
 def schedule_for(
@@ -97,7 +107,7 @@ def schedule_for(
         limit=build.attempts * (order.size - len(order.held)),
         passages=_readable(passages, settings),
         sources=partial(_sources, library, settings),
-        expected_yield=0.4 if small else 0.7,
+        expected_yield=0.5 if small else 0.7,
     )
 
 
@@ -112,32 +122,27 @@ def write_batch(job: Job, name: str) -> None:
     job.work.put(f"{name}-done", job.each(job.counted(writer.write, len(tasks)), tasks))
 
 
-def _round(
-    job: Job,
-    name: str,
-    tasks: list[Task],
-    draft: _Draft,
-    library: Library,
-    profile: real_queries.Profile,
-) -> list[Candidate]:
-    candidates = through(job, write_batch, f"{name}-write", tasks, "Writing questions")
-    draft.raw += [each.golden for each in candidates if each.reject is None]
-    held, build = draft.goldens, job.settings.build
-    for step in (
-        partial(
-            word, held=held, documents=library.documents, target=profile.target, settings=build
+def _recall_spares(job: Job, draft: _Draft, size: int) -> None:
+    """Sound questions that were set aside for the set's shape are better than a short set."""
+    spare = [each for each in draft.dropped if each.reject and each.reject.filter in SET_ASIDE]
+    if not (spare and (room := size - len(draft.goldens))):
+        return
+    draft.dropped = [each for each in draft.dropped if each not in spare]
+    recalled = sift(
+        [replace(each, reject=None) for each in spare],
+        partial(screening.deduplicate, job, held=draft.goldens),
+        partial(screening.ask_closed_book, job, "spares"),
+        lambda sound: (
+            sound[:room] + [c.rejected("surplus", "the set is full") for c in sound[room:]]
         ),
-        partial(screening.check, job, f"{name}-check", library=library),
-        partial(screening.deduplicate, job, held=held),
-    ):
-        candidates = on_survivors(step, candidates)
-    return candidates
+    )
+    draft.take(recalled)
 
 
 def _answered_anew(job: Job, order: Order, library: Library) -> list[Candidate]:
     """These catch a stale index, so no filter on wording or balance may take them away."""
 
-    def as_before_if_it_holds(task: Task, candidate: Candidate) -> Candidate:
+    def tagged(task: Task, candidate: Candidate) -> Candidate:
         old, new = task.outdated, candidate.golden
         if (
             old
@@ -149,9 +154,11 @@ def _answered_anew(job: Job, order: Order, library: Library) -> list[Candidate]:
         return candidate
 
     written = through(job, write_batch, "anew-write", order.outdated, "Answering anew")
-    checked = on_survivors(partial(screening.check, job, "anew-check", library=library), written)
-    tagged = list(map(as_before_if_it_holds, order.outdated, checked))
-    return on_survivors(partial(screening.deduplicate, job, held=order.held), tagged)
+    return sift(
+        list(map(tagged, order.outdated, written)),
+        partial(screening.check, job, "anew", library=library),
+        partial(screening.deduplicate, job, held=order.held),
+    )
 
 
 def _within(wanted: Counter[str], candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -193,14 +200,12 @@ def _sources(
     return () if kind == "unanswerable" and unverifiable else (passage,)
 
 
-def _why_short(draft: _Draft, order: Order, schedule: Schedule) -> str | None:
-    if len(draft.goldens) >= order.size:
+def _why_short(made: int, rejects: Sequence[Reject], schedule: Schedule) -> str | None:
+    if made >= schedule.size:
         return None
-    counts = Counter(reject.filter for reject in draft.rejects).most_common(3)
-    dropped = ", ".join(f"{count} by {name}" for name, count in counts)
-    example = next((r.reason for r in draft.rejects if r.filter == counts[0][0]), None)
-    return (
-        f"Made {len(draft.goldens)} of {order.size} goldens: {schedule.why_short}."
-        + (f" Rejected: {dropped} (such as: {example}); see the `rejects` view." if counts else "")
-        + " Add documents, name a stronger --llm, or ask for fewer."
-    )
+    said = f"Made {made} of {schedule.size} goldens: {schedule.why_short}."
+    if counts := Counter(reject.filter for reject in rejects).most_common(3):
+        dropped = ", ".join(f"{count} by {name}" for name, count in counts)
+        example = next(reject.reason for reject in rejects if reject.filter == counts[0][0])
+        said += f" Rejected: {dropped} (such as: {example}); see the `rejects` view."
+    return f"{said} Add documents, name a stronger --llm, or ask for fewer."

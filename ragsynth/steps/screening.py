@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -42,39 +43,44 @@ def through(
     return [each for name in batches for each in job.work.read(f"{name}-done", Candidate)]
 
 
-def on_survivors(step: Step, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """`step` sees those not yet rejected; all keep their places."""
-    return _on_some(step, candidates, lambda candidate: candidate.reject is None)
+def sift(candidates: list[Candidate], *steps: Step) -> list[Candidate]:
+    """Each step sees those not yet rejected. All keep their places."""
+    for step in steps:
+        candidates = _on_some(step, candidates, lambda candidate: candidate.reject is None)
+    return candidates
 
 
 def check(job: Job, folder: str, candidates: list[Candidate], library: Library) -> list[Candidate]:
-    filters = job.settings.build.filters
-    if not {"grounded", "ambiguous", "closed_book"} & set(filters):
+    if not {"grounded", "ambiguous"} & set(job.settings.build.filters):
         return candidates
     ready = [with_rivals(job, candidate, library) for candidate in candidates]
-    return through(job, check_batch, folder, ready, "Checking questions")
+    return through(job, check_batch, f"{folder}-check", ready, "Checking questions")
 
 
 def check_batch(job: Job, name: str) -> None:
-    settings = job.settings.build
-    candidates = list(job.work.read(name, Candidate))
-    checker, book = checker_of(job), closed_book_of(job)
+    checker = checker_of(job)
 
     def judged(group: list[Candidate]) -> list[Candidate]:
         pairs = zip(group, checker.check(group), strict=True)
-        job.advance(len(group) / len(candidates))
-        return [decide(candidate, findings, settings) for candidate, findings in pairs]
+        return [replace(decide(*pair, job.settings.build), rivals=()) for pair in pairs]
 
-    if {"grounded", "ambiguous"} & set(settings.filters):
-        width = 1 if isinstance(checker, LocalChecker) else None
-        candidates = _in_groups(job, judged, candidates, checker.group_size, width)
-    if "closed_book" in settings.filters:
-        candidates = _on_some(
-            lambda some: _in_groups(job, book.screen, some, book.group_size),
-            candidates,
-            lambda candidate: candidate.reject is None and book.applies(candidate),
-        )
-    job.work.put(f"{name}-done", (replace(candidate, rivals=()) for candidate in candidates))
+    _in_groups(
+        job, name, judged, checker.group_size, 1 if isinstance(checker, LocalChecker) else None
+    )
+
+
+def ask_closed_book(job: Job, folder: str, candidates: list[Candidate]) -> list[Candidate]:
+    if "closed_book" not in job.settings.build.filters:
+        return candidates
+    ask = partial(
+        through, job, closed_book_batch, f"{folder}-book", description="Asking with no documents"
+    )
+    return _on_some(ask, candidates, ClosedBook.applies)
+
+
+def closed_book_batch(job: Job, name: str) -> None:
+    book = closed_book_of(job)
+    _in_groups(job, name, book.screen, book.group_size)
 
 
 def checker_of(job: Job) -> Checker:
@@ -126,8 +132,8 @@ def _on_some(
     return [next(done) if wanted(candidate) else candidate for candidate in candidates]
 
 
-def _in_groups(
-    job: Job, step: Step, candidates: list[Candidate], size: int, width: int | None = None
-) -> list[Candidate]:
+def _in_groups(job: Job, name: str, step: Step, size: int, width: int | None = None) -> None:
+    candidates = list(job.work.read(name, Candidate))
     groups = [candidates[at : at + size] for at in range(0, len(candidates), size)]
-    return [candidate for group in job.each(step, groups, width) for candidate in group]
+    done = job.each(job.counted(step, len(groups)), groups, width)
+    job.work.put(f"{name}-done", (candidate for group in done for candidate in group))

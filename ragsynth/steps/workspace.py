@@ -3,14 +3,12 @@
 import shutil
 from pathlib import Path
 
-import ragsynth
-
 _PARTS = ("ragsynth.toml", "prefect.yaml", "flows", "corpora")
 
 
 def templates() -> Path:
     """A wheel carries them inside the package; a checkout has them at its root."""
-    package = Path(ragsynth.__file__).parent
+    package = Path(__file__).parents[1]
     return package / "workspace" if (package / "workspace").is_dir() else package.parent
 
 

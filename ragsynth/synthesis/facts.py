@@ -20,6 +20,7 @@ _NOT_A_FACT = re.compile(
     |(?:\.\s?){4}|…{2}|・{4}                            # the dots of a table of contents
     |©|\(c\)\s\d{4}|all\srights\sreserved|creative\scommons|無断転載
     |\bdoi\b\W+10\.|\bisbn\b|\bpmid\b|\b\d+\s?\(\d+\)\s?[:,]\s?\d+|\bpp\.\s?\d|\bet\sal\.,?\s\(?\d{4}\)?\.
+    |\b(?-i:[A-Z][a-z]+\s+[A-Z]{1,2},\s+[A-Z][a-z]+\s+[A-Z]{1,2}[,.])  # authors, as in a citation
     |\b(?:we|authors?)\s(?:\w+\s)?(?:thank|acknowledge|declare)|competing\sinterests?
     |\b(?:see|shown\sin)\s(?:fig|table|section|chapter|appendix)|click\shere""",
     re.I | re.X,
@@ -31,14 +32,21 @@ _POINTS_BACK = re.compile(
     re.I,
 )
 _ASKS = re.compile(r"[?？]\W*$|か。$")
-_FIRST_PERSON = re.compile(r"\b(?:[Ww]e|[Oo]ur|I|[Ff]ig(?:ure)?|Table)\b")
+# What one study did or saw makes a question that only its readers could ask.
+_ABOUT_ITSELF = re.compile(
+    r"\b(?:[Ww]e|[Oo]ur|[Ff]ig(?:ure)?|Table|respectively|[Tt]h(?:e|is|ese) (?:\w+ )?(?:study|survey"
+    r"|results|findings|data|experiments?|procedure))\b|\bp ?[<=]|\b(?:was|were) (?:\w+ )?(?:perform"
+    r"|conduct|collect|us|analy[sz]|incubat|wash|add|obtain|calculat|observ|test|measur|appli|determin"
+    r"|assess|explor|includ|exclud|detect|compar|evaluat|prepar)ed\b"
+)
+_TIMELESS = re.compile(r"\b(?:is|are|has|have|can)\b")
 _CONCRETE = re.compile(r"\d|(?<=[a-z,] )[A-Z]|[\u30a1-\u30fa]{3}")
 _ENDS = re.compile(r"[.!。！|)）」\"'”\]]\W*$")
 _CJK = re.compile(f"[{CJK}]")
 
 
 def facts(text: str, topic: str, boilerplate: Container[str] = ()) -> list[tuple[float, Span]]:
-    """Each askable span, with how well it stands by itself, from 0 to 1."""
+    """Each askable span, with how well it stands by itself, up to 1."""
     if _DULL_SECTION.search(topic):
         return []
     subject = set(content_words(topic))
@@ -61,7 +69,8 @@ def facts(text: str, topic: str, boilerplate: Container[str] = ()) -> list[tuple
             + 0.2 * bool(_CONCRETE.search(sentence))
             + 0.1 * (end - start <= _EASY_LENGTH)
             + 0.1 * bool(_ENDS.search(sentence))
-            + 0.1 * (not _FIRST_PERSON.search(sentence))
+            + 0.1 * bool(_TIMELESS.search(sentence) or _CJK.search(sentence))
+            - 0.4 * bool(_ABOUT_ITSELF.search(sentence) or sentence[0].islower())
         )
         found.append((merit, (start, end)))
     return found

@@ -5,6 +5,7 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import count, zip_longest
 
@@ -18,6 +19,7 @@ from ragsynth.text.words import content_words, language, normalise
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _REPEATS_OF_BOILERPLATE = 4
+_GOOD = 0.55  # a fact of less merit is asked about only when its document has no better left
 _CHANCE = 0.35  # how far luck can outweigh a fact's merit
 
 
@@ -93,15 +95,17 @@ class Library:
             order[int((start + step * _GOLDEN_RATIO) % 1 * len(chunks))] = None
             if len(order) == len(chunks):
                 break
-        others = []
+        others, poor = [], []
         for at in order:
             whole = self.passage(chunks[at])
             found = facts(whole.text, whole.topic, self._boilerplate)
             ranked = sorted(found, key=lambda fact: -fact[0] - _CHANCE * luck.random())
-            passages = [Passage(whole.chunk, whole.topic, span) for _, span in ranked]
+            passages = [replace(whole, focus=span) for merit, span in ranked if merit >= _GOOD]
+            poor += [replace(whole, focus=span) for merit, span in ranked if merit < _GOOD]
             yield from passages[:1]
             others.append(passages[1:])
         yield from (passage for row in zip_longest(*others) for passage in row if passage)
+        yield from poor
 
     @cached_property
     def _boilerplate(self) -> set[str]:

@@ -19,8 +19,9 @@ EMBEDDED_MIX: dict[QuestionType, float] = {"factoid": 1.0}
 _FIRST_ROUND = 40  # small, so that a hopeless build is found out cheaply
 _LATER_ROUNDS = 240
 _LOOKAHEAD = 30  # passages tried for a type before it is taken to have none
+SET_ASIDE = ("balance", "surplus")  # nothing is wrong with these questions themselves
 # A second try at a passage cannot mend these.
-_FINAL = ("surplus", "dedup", "closed_book", "judge")
+_FINAL = (*SET_ASIDE, "dedup", "closed_book", "judge")
 
 
 def shortfall(mix: Mapping[QuestionType, float], held: Iterable[str], missing: int) -> Counter[str]:
@@ -56,7 +57,7 @@ class Schedule:
         tried = self._tried.total()
         if len(goldens) >= self.size:
             return []
-        if tried >= self.limit or (tried >= _FIRST_ROUND and not self._kept):
+        if tried >= self.limit or (tried >= _FIRST_ROUND and not self._kept.total()):
             self.why_short = f"only {self._kept.total()} of {tried} candidates passed"
             return []
         self._give_up_on_poor_types(goldens)
