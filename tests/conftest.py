@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from ragsynth.cli import app
 from tests.support.model_server import ModelServer
+from tests.support.rag_server import JsonServer, knowing
 from tests.support.scripted_writer import documents, write_corpus
 
 
@@ -81,3 +82,12 @@ def write_jsonl(tmp_path):
 def corpus(tmp_path):
     """Twelve documents of four facts each, about which the scripted writer can write."""
     return write_corpus(tmp_path / "corpus", documents(12))
+
+
+@pytest.fixture
+def rag(cli, model, corpus):
+    """A set of twelve named 'set' in the store, and a target that answers it perfectly."""
+    cli("build", corpus, "--name", "set", "--size", 12, "--mix", "factoid=1")
+    model.asked.clear()
+    with JsonServer(knowing(cli.sql("FROM goldens"))) as server:
+        yield server

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from ragsynth.curation.anchoring import Anchors
+from ragsynth.curation.dedup import duplicates
+from ragsynth.curation.wording import screen
+from ragsynth.records import Chunk, Document, Evidence, Golden, digest
+from ragsynth.settings.build import BuildSettings
+from ragsynth.synthesis.candidates import Candidate, Passage
+
+ENGLISH = "The Orla pump may be sent back to the maker within 30 days of its delivery."
+JAPANESE = "給水ポンプは納品から30日以内であれば、製造元へ返送して全額の払い戻しを受けられます。"
+
+
+def dropped_by(question, reference="30 days", text=ENGLISH):
+    passage = Passage(Chunk("c", "d", "h", 0, len(text), text), "Orla pump")
+    reject = screen(
+        Candidate(Golden("id", question, reference), (passage,)), BuildSettings()
+    ).reject
+    return reject and reject.filter
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("How long do I have to return an Orla pump?", None),
+        ("How long does it take to return an Orla pump?", None),
+        ("orla pump return period", None),
+        ("When did Orla change its returns policy?", None),
+        ("Who signed the passage of the Orla Act?", None),
+        ("According to the text, how long is the return period?", "standalone"),
+        ("What return period is mentioned?", "standalone"),
+        ("How long can this pump be returned?", "standalone"),
+        ("When can they return it?", "standalone"),
+        ("What did the study find on returns?", "standalone"),
+        ("Can an Orla pump go back after 30 days?", "leakage"),
+        ("What may be sent back to the maker within a month?", "overlap"),
+        ("返品の期限はいつですか？", "language"),
+    ],
+)
+def test_english_wording(question, name):
+    assert dropped_by(question) == name
+
+
+@pytest.mark.parametrize(
+    ("question", "name"),
+    [
+        ("給水ポンプはいつまで返品できますか？", None),
+        ("本文によると返品期限はいつですか？", "standalone"),
+        ("給水ポンプは30日以内なら返品できますか？", "leakage"),
+        ("製造元へ返送して全額の払い戻しを受けられますか？", "overlap"),
+        ("How long is the return period?", "language"),
+    ],
+)
+def test_japanese_wording(question, name):
+    assert dropped_by(question, "30日以内", JAPANESE) == name
+
+
+def test_a_sentence_that_repeats_its_question_does_not_leak():
+    assert (
+        dropped_by(
+            "How long can an Orla pump be returned?", "An Orla pump can be returned for 30 days."
+        )
+        is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "repeats"),
+    [
+        (("When was Orla founded?", "1990"), ("In what year did Orla start?", "in 1990"), True),
+        (("When was Orla founded?", "1990"), ("when was orla founded", "1991"), True),
+        (("Who won in 2016?", None), ("Who won in 2017?", None), False),
+        (("Where is Orla based?", None), ("Where is Vend based?", None), False),
+        (("What is covered?", None), ("What is not covered?", None), False),
+        (("Who leads Orla?", "Its founder"), ("Who runs Orla?", "The board"), False),
+        (("保証は何年ですか？", "2年"), ("保証期間はどのくらい？", "2年間"), True),
+        (("2016年の優勝者は？", None), ("2017年の優勝者は？", None), False),
+    ],
+)
+def test_questions_with_the_same_vector(first, second, repeats):
+    goldens = [Golden(str(n), *pair) for n, pair in enumerate((first, second))]
+    vectors = np.ones((2, 1), dtype=np.float32)
+
+    assert duplicates(goldens, vectors, 0.8) == ({1: 0} if repeats else {})
+    assert duplicates(goldens, vectors, 0.8, settled=2) == {}
+
+
+@pytest.mark.parametrize(
+    ("now", "holds"),
+    [
+        ("Intro. Refunds are\nfree for 30 days. More.", True),
+        ("- **Refunds** are free for 30 days\n- More", True),
+        ("Refunds are free for 130 days.", False),
+        ("Refunds are free for 3.0 days.", False),
+        ("No refunds are free for 30 days.", False),
+        ("Refunds are free for 30 days, unless opened.", False),
+    ],
+)
+def test_evidence_holds_only_while_it_says_the_same(now, holds):
+    old = "Refunds are free for 30 days."
+    before, after = (Anchors([Document("a", "A", text, digest(text))]) for text in (old, now))
+    golden = before.anchor(Golden("id", "Why?", evidence=(Evidence(1, old),)))
+
+    assert bool(after.carry([golden], before).kept) == holds
