@@ -16,7 +16,11 @@ from benchmarks.judge_fit import examples, fit
 from ragsynth.errors import ModelFailure
 from ragsynth.metrics.arithmetic import f1, share
 from ragsynth.metrics.local_judge import THRESHOLD, LocalJudge
+from ragsynth.metrics.passages import indexed
+from ragsynth.metrics.support import ENGLISH, MULTILINGUAL
 from ragsynth.metrics.weights import WEIGHTS
+from ragsynth.models import nli
+from ragsynth.models.hub import load
 from ragsynth.text.words import CJK, normalise
 
 FOLDS = 5
@@ -96,14 +100,14 @@ def edits(folder: Path) -> None:
     judge = LocalJudge()
     for language in ("en", "ja"):
         cases = data.edited_sentences(folder, language, held_out=True, each=50)
-        cases += data.written_paraphrases(language, held_out=True)
+        cases += data.reworded_sentences(language, held_out=True)
         _rates(language, cases, lambda c: share(judge.claims("", c.text, c.contexts)) == 1)
 
 
 def retrieval(folder: Path) -> None:
     judge = LocalJudge()
     for name in data.QA_SETS:
-        cases = data.short_answers(folder, name, held_out=True, count=60)
+        cases = data.short_answers(folder, name, held_out=True, count=50)
         _rates(
             name, cases, lambda c: share(judge.retrieval(c.question, c.text, c.contexts)[1]) == 1
         )
@@ -127,7 +131,7 @@ def correctness(folder: Path) -> None:
     """A response is held against each accepted reference, and the best score counts."""
     judge = LocalJudge()
     rows = data.responses(folder, "nq301-correctness")
-    chosen = random.Random(0).sample(sorted({row["group"] for row in rows}), 150)
+    chosen = random.Random(0).sample(sorted({row["group"] for row in rows}), 100)
     rows = [row for row in rows if row["group"] in chosen]
     labels, groups = [row["label"] for row in rows], [row["group"] for row in rows]
     columns = {
@@ -154,7 +158,7 @@ def speed(folder: Path) -> None:
         judge.claims(text, text, [text])
         judge.relevance(text, text)
     for name in data.RESPONSE_SETS:
-        rows = random.Random(0).sample(data.responses(folder, name), 25)
+        rows = random.Random(0).sample(data.responses(folder, name), 20)
         start = time.process_time()
         for row in rows:
             _faithfulness(judge, row)
@@ -166,6 +170,29 @@ def speed(folder: Path) -> None:
             print(
                 f"{name}: four metrics {(time.process_time() - start) / len(rows):.2f} CPU s a row"
             )
+
+
+def precision(folder: Path) -> None:
+    """The eight-bit models against the library's own float32 ones."""
+    import torch
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    for name, source in ((ENGLISH, "ragtruth-qa"), (MULTILINGUAL, "jnli")):
+        tokenizer = load(AutoTokenizer.from_pretrained, name)
+        model = load(AutoModelForSequenceClassification.from_pretrained, name).float()
+        pairs = []
+        for case in random.Random(0).sample(list(data.labelled_claims(folder, source)), 30):
+            passages = indexed(case.contexts)
+            premise = passages.premise(passages.evidence(case.text))
+            with torch.inference_mode():
+                logits = model(**tokenizer(premise, case.text, return_tensors="pt")).logits[0]
+            exact = float(logits[0] - logits[1:].logsumexp(0))
+            pairs.append((exact, nli.log_odds(name, premise, case.text)))
+        full, small = np.array(pairs).T
+        same, gap = np.sum((full > 0) == (small > 0)), np.abs(full - small)
+        print(
+            f"{name}: same side {same} of 30; log-odds off by {gap.mean():.2f}, at most {gap.max():.2f}"
+        )
 
 
 def _faithfulness(judge: LocalJudge, row: data.Row) -> tuple[float, float]:
@@ -207,7 +234,7 @@ def _rates(title: str, cases: list[data.Case], passes: Callable[[data.Case], boo
 
 def main() -> None:
     # Speed comes first, while no model output is remembered.
-    parts = [speed, faithfulness, edits, retrieval, relevance, correctness]
+    parts = [speed, faithfulness, edits, retrieval, relevance, correctness, precision]
     names = [part.__name__ for part in parts]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

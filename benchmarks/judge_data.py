@@ -11,7 +11,7 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
-from benchmarks.judge_paraphrases import ENGLISH, JAPANESE, paraphrases
+from benchmarks.judge_paraphrases import ENGLISH, JAPANESE, rewordings
 from ragsynth.models import nli
 from ragsynth.records import digest
 from ragsynth.text.claims import split_claims
@@ -74,11 +74,12 @@ def labelled_claims(data: Path, name: str) -> Iterator[Case]:
             yield Case(name, str(row["group"]), claim, tuple(row["retrieved_contexts"]), label)
 
 
-def written_paraphrases(language: str, held_out: bool) -> list[Case]:
+def reworded_sentences(language: str, held_out: bool) -> list[Case]:
     return [
-        Case("paraphrase", f"{language} {position}", paraphrase, (passage,), True)
-        for position, passage, paraphrase in paraphrases(ENGLISH if language == "en" else JAPANESE)
+        Case(kind, f"{language} {position}", text, (passage,), kind == "paraphrase")
+        for position, passage, *texts in rewordings(ENGLISH if language == "en" else JAPANESE)
         if position % 2 == held_out
+        for kind, text in zip(("paraphrase", "distortion"), texts, strict=True)
     ]
 
 

@@ -25,10 +25,18 @@ SAY = {
     "jhars": (150.0, 30.0),
     "jnli": (150.0, 150.0),
     "paraphrase": (60.0, 0.0),
+    "distortion": (0.0, 60.0),
+}
+# Most short answers that a system gives are on the question, and most references are right.
+REPEATS = {
+    ("right passage", True): 4,
+    ("wrong passage that holds the words", False): 4,
+    ("xquad-en bare", True): 3,
+    ("jsquad bare", True): 3,
 }
 PENALTY = 0.3
 # A sign of doubt may never count in a claim's favour, whatever a small sample suggests.
-DOUBTS = {"new_words", "new_number", "new_name", "edited", "word_swapped"}
+DOUBTS = {"refuted", "new_words", "new_number", "new_name", "edited", "word_swapped"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ def fit(
     for example in seen:
         if keep(example.group):
             by_kind[example.signs.kind].append(example)
-    fitted = {kind: _logistic(by_kind[kind]) for kind in WEIGHTS if kind in by_kind}
+    fitted = {kind: _logistic(by_kind[kind]) for kind in sorted(by_kind)}
     fitted.pop("unfitted", None)
     judge = LocalJudge({**WEIGHTS, **fitted})
     whole = []
@@ -72,7 +80,7 @@ def _observed(folder: Path) -> Iterator[tuple[data.Case, Signs]]:
         for case in data.labelled_claims(folder, name)
     ]
     for language in ("en", "ja"):
-        statements += data.written_paraphrases(language, held_out=False)
+        statements += data.reworded_sentences(language, held_out=False)
         statements += data.edited_sentences(folder, language, held_out=False, each=20)
     for case in statements:
         yield case, statement_signs(case.text, indexed(case.contexts))
@@ -91,7 +99,9 @@ def _logistic(seen: list[Example]) -> dict[str, float]:
     sizes = Counter((e.source, e.label) for e in seen)
     say = np.array(
         [
-            SAY[e.source][not e.label] / sizes[e.source, e.label] if e.source in SAY else 1
+            SAY[e.source][not e.label] / sizes[e.source, e.label]
+            if e.source in SAY
+            else REPEATS.get((e.source, e.label), 1)
             for e in seen
         ]
     )

@@ -3,7 +3,7 @@
 from ragsynth.metrics.passages import Passages
 from ragsynth.metrics.support import RANKER, Signs
 from ragsynth.models import nli
-from ragsynth.text.answers import is_bare
+from ragsynth.text.answers import fits, is_bare
 from ragsynth.text.claims import pieces, split_claims
 from ragsynth.text.refusals import clauses, declines
 from ragsynth.text.sentences import sentences
@@ -20,5 +20,7 @@ def relevance_signs(question: str, response: str) -> Signs:
         for asked in pieces(question)
         for window in windows or [response]
     )
-    bare = all(map(is_bare, split_claims(response)))
-    return Signs("bare_relevance" if bare else "relevance", {"rank": rank})
+    claims = split_claims(response)
+    if all(map(is_bare, claims)):
+        return Signs("bare_relevance", {"rank": rank, "fits": fits(question, " ".join(claims))})
+    return Signs("relevance", {"rank": rank})

@@ -13,6 +13,7 @@ from ragsynth.metrics.passages import Passages
 from ragsynth.models import nli
 from ragsynth.text.answers import affirmed, polarity, with_question
 from ragsynth.text.edits import Edit, edit
+from ragsynth.text.quotes import fold
 from ragsynth.text.terms import implied_numbers, names, numbers, stems
 from ragsynth.text.words import language, normalise
 
@@ -21,6 +22,7 @@ MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 _CERTAIN = 7.0  # log-odds beyond this say nothing more
+_SURE = 5.0  # the models say yes easily, so small differences above this count for much
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,14 @@ def statement_signs(claim: str, passages: Passages) -> Signs:
     new = {stem for stem in own if stem not in passages.stems}
     japanese = _is_japanese(claim, passages.premise(chosen))
     edits = _edits(claim, passages, chosen)
+    copied = any(fold(claim) == fold(passages.sentences[at].text) for at in chosen)
+    entailment = _CERTAIN if copied else _entailment(passages, chosen, claim)
+    closest = max(share(set(own), passages.sentences[at].stems) for at in chosen)
     values = {
-        "entailment": _entailment(passages, chosen, claim),
+        "entailment": entailment,
+        "sure": max(0.0, entailment - _SURE),
+        # A no means most when one sentence holds the claim's words: the model saw the right place.
+        "refuted": max(0.0, -entailment) * closest,
         "words": share(set(own), passages.stems),
         "word_pairs": share(set(pairwise(own)), passages.pairs) if len(own) > 1 else 1 - len(new),
         "new_words": math.log1p(len(new)),
@@ -60,10 +68,10 @@ def answer_signs(answer: str, passages: Passages, question: str) -> Signs:
     values = {
         "entailment": _entailment(passages, chosen, with_question(question, answer)),
         "answer_words": presence(answer, premise, question),
-        "question_words": share(asked, set(stems(premise))),
         "question_beside": share(asked, passages.sentences[chosen[0]].stems),
     }
-    return Signs("answer", values, tuple(chosen))
+    japanese = _is_japanese(question, premise)
+    return Signs("japanese_answer" if japanese else "english_answer", values, tuple(chosen))
 
 
 def translated_signs(claim: str, passages: Passages, languages: set[str]) -> Signs:
@@ -94,8 +102,9 @@ def agreement_signs(answer: str, other: str, question: str) -> Signs:
 
 def response_signs(chances: Sequence[float]) -> Signs:
     """For a whole response, from the probabilities of its claims."""
-    together = min(max(math.prod(chances), 1e-12), 1 - 1e-12)
-    return Signs("confidence", {"all_hold": math.log(together / (1 - together))})
+    # The plain product would take claims for independent, and so punish length.
+    together = math.prod(chance ** (len(chances) ** -0.5) for chance in chances)
+    return Signs("confidence", {"all_hold": _logit(together)})
 
 
 def presence(answer: str, text: str, question: str) -> float:
@@ -144,6 +153,11 @@ def _entailment(passages: Passages, chosen: list[int], claim: str) -> float:
 def _log_odds(premise: str, claim: str) -> float:
     model = MULTILINGUAL if _is_japanese(claim, premise) else ENGLISH
     return max(-_CERTAIN, min(_CERTAIN, nli.log_odds(model, premise, claim)))
+
+
+def _logit(chance: float) -> float:
+    inside = min(max(chance, 1e-12), 1 - 1e-12)
+    return math.log(inside / (1 - inside))
 
 
 def _is_japanese(claim: str, premise: str) -> bool:

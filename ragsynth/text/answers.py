@@ -2,6 +2,7 @@
 
 import re
 
+from ragsynth.text.terms import implied_numbers
 from ragsynth.text.words import CJK, content_words, normalise
 
 _AUXILIARY = r"(?:is|are|was|were|has|have|had|does|do|did|can|could|will|would|should|must)"
@@ -11,6 +12,21 @@ _YES = re.compile(r"(?:yes(?:,? (?:it|they|you|he|she|there) \w+)?|はい(?:、�
 _NO = re.compile(r"(?:no(?:,? (?:it|they|you|he|she|there) \w+(?: not|['’]t|not))?|いいえ)\W*")
 _INVERTED = re.compile(
     rf"({_AUXILIARY}) ((?:(?:the|an?|this|my|our|your) )?\S+(?: (?-i:[A-Z])\S*)*) (.*)", re.I
+)
+_GAP = re.compile(
+    r"何[年月日人個回歳度曲名種本]*|なに|なん(?=[とでの])|いつ|誰|だれ|どこ|どれ(?:[くぐ]らい)?|どちら"
+    r"|いく[つら]|どの(?:ような|[くぐ]らい)?|どんな"
+)
+_ASKS_A_NUMBER = re.compile(
+    r"^when\b|\bhow (?:many|much|long|old|far)|\b(?:what|which) (?:year|date|percent|number)"
+    r"|いつ|いく[つら]|何[年月日人個回歳度%％]|どの[くぐ]らい",
+    re.I,
+)
+_ASKS_A_NAME = re.compile(r"^(?:who|where)\b|誰|どこ", re.I)
+_TIME = re.compile(
+    r"\d|\b(?:one|after|before|during|\w+day|\w+(?:uary|ember)|march|april|may|june|july|august"
+    r"|october)\b|[一年月時代頃後前春夏秋冬]",
+    re.I,
 )
 _MOST_WORDS = 4
 _MOST_JAPANESE_CHARACTERS = 20
@@ -35,9 +51,21 @@ def polarity(claim: str, *, opening: bool = False) -> bool | None:
 def with_question(question: str, answer: str) -> str:
     """The two as one text that an entailment model can read."""
     asked = " ".join(question.split()).rstrip("?？。. ")
-    if re.search(f"[{CJK}]", asked):
-        return f"{asked}？答えは{answer}"
-    return f"{asked}? {answer}"
+    if not re.search(f"[{CJK}]", asked) or not is_bare(answer):
+        return f"{asked}? {answer}"
+    # A Japanese question word stands where its answer would, so the two make a statement.
+    answer = answer.rstrip("。. ").removesuffix("です")
+    asked = re.sub("(?:でしょう|の)?か$", "", asked)
+    if gap := _GAP.search(asked):
+        return f"{asked[: gap.start()]}{answer}{asked[gap.end() :]}。"
+    return f"{asked.removesuffix('は')}は{answer}である。"
+
+
+def fits(question: str, answer: str) -> int:
+    """1 for a number or date where one is asked for, -1 where that is the wrong kind, else 0."""
+    if _ASKS_A_NUMBER.search(question):
+        return 1 if implied_numbers(answer) - {1} or _TIME.search(answer) else -1
+    return -1 if _ASKS_A_NAME.search(question) and answer[:1].isdigit() else 0
 
 
 def affirmed(question: str) -> str:

@@ -15,6 +15,9 @@ _TOKEN = re.compile(
 )
 _NAME = re.compile(rf"[A-ZÀ-Þ{KANJI}\u30a1-\u30fa]")
 _STEP = re.compile(r"^(?:Step )?\d{1,2}[.:)]? ?(?=[A-Z][a-z])")
+_LABEL = re.compile(r"[A-Za-z ]{1,40}: ")
+# Before one of these, a sentence's first word is a verb or an adverb, and no name.
+_OBJECTS = frozenset({"a", "an", "the", "your", "yourself", "it", "this", "you"})
 _HIRAGANA = re.compile("[\u3041-\u3096]")
 _COPIED = 0.7  # the share of a claim's tokens that stand in the source, in order
 _SHORT = 5
@@ -26,6 +29,8 @@ def edit(claim: str, source: str) -> Edit | None:
     'word' is a lone swap that may be a name or a synonym, where capitals cannot tell: in Japanese,
     and at the start of a sentence.
     """
+    if (label := _LABEL.match(claim)) and ":" not in source:
+        claim = claim[label.end() :]
     ours, theirs = _tokens(claim), _tokens(_STEP.sub("", source))
     matcher = SequenceMatcher(
         None, [t.casefold() for t in ours], [t.casefold() for t in theirs], autojunk=False
@@ -54,15 +59,22 @@ def edit(claim: str, source: str) -> Edit | None:
         elif _names(old) and _names(new) - _names(old) and _names(old) - _names(ours):
             if any(token[0].isupper() for token in new[at == 0 :]):
                 return "name"
-            if len(changes) == 1:
+            named = min(len(_joined(new)), len(_joined(old))) > 1
+            if named and len(changes) == 1 and _OBJECTS.isdisjoint(ours[at + 1 : at + 2]):
                 found = "word"
+    return "negation" if _is_negated(ours, theirs, start, end) else found
+
+
+def _is_negated(ours: list[str], theirs: list[str], start: int, end: int) -> bool:
+    claim = _joined(ours)
+    # With new words, or much left out, the 'not' may have gone into a rewording: 'avoid', 'unsafe'.
+    added = set(stems(_joined([token for token in ours if not negations(token)])))
+    if added - set(stems(_joined(theirs))) or end - start > len(ours) + _SHORT:
+        return False
     # Japanese negates at the end of the verb, a few characters past the last one shared.
     reach = 3 if re.search(f"[{CJK}]", claim) else 0
-    ours_negated = negations(_joined(ours))
-    spans = (theirs[start:end], theirs[max(0, start - 1) : end + reach])
-    if all(negations(_joined(span)) != ours_negated for span in spans):
-        return "negation"
-    return found
+    spans = theirs[start:end], theirs[max(0, start - 1) : end + reach]
+    return all(negations(_joined(span)) != negations(claim) for span in spans)
 
 
 def _tokens(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 
 from ragsynth.text.words import CJK, STOP_WORDS, content_words, normalise
 
@@ -55,6 +56,7 @@ def stems(text: str) -> list[str]:
     return [stem(word) for word in content_words(text)]
 
 
+@lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     if word in _VALUES and word.isascii():
         return str(_VALUES[word])
