@@ -190,9 +190,7 @@ def precision(folder: Path) -> None:
             pairs.append((exact, nli.log_odds(name, premise, case.text)))
         full, small = np.array(pairs).T
         same, gap = np.sum((full > 0) == (small > 0)), np.abs(full - small)
-        print(
-            f"{name}: same side {same} of 30; log-odds off by {gap.mean():.2f}, at most {gap.max():.2f}"
-        )
+        print(f"{name}: {same} of 30 agree; log-odds off by {gap.mean():.2f}, max {gap.max():.2f}")
 
 
 def _faithfulness(judge: LocalJudge, row: data.Row) -> tuple[float, float]:

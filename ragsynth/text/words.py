@@ -55,15 +55,16 @@ def content_words(text: str) -> list[str]:
 
 def language(text: str) -> str:
     """'en', 'ja' or 'other'. Latin text is English unless its small words say otherwise."""
-    words = _LATIN_WORD.findall(text.lower())
+    words = _LATIN_WORD.findall(text)
     cjk = len(_CJK.findall(text))
     if len(_OTHER_LETTER.findall(text)) > cjk + sum(map(len, words)):
         return "other"
     if cjk and cjk >= len(words):
         # A heading or a query may be all kanji; a whole sentence without kana is Chinese.
         return "ja" if _KANA.search(text) or cjk < 20 else "other"
-    foreign = sum(word in _FOREIGN_WORDS for word in words)
-    english = sum(word in STOP_WORDS for word in words)
+    # Past the first word, a capital marks a name: Los Angeles, MIT.
+    foreign = sum((word if at else word.lower()) in _FOREIGN_WORDS for at, word in enumerate(words))
+    english = sum(word.lower() in STOP_WORDS for word in words)
     return "other" if foreign >= 2 and foreign > english else "en"
 
 

@@ -71,7 +71,7 @@ def test_evidence_at_the_end_of_a_long_context_is_found():
 def test_text_too_dense_for_the_model_is_a_failure_and_not_cut_off():
     dense = " ".join("7;q" for _ in range(149))
     with pytest.raises(ModelFailure, match="512 tokens"):
-        JUDGE.claims("", dense, [dense])
+        JUDGE.claims("", dense, [dense.replace("q", "z")])
 
 
 def test_a_refusal_has_no_claims_and_no_contexts_support_none():
