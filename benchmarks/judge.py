@@ -154,9 +154,8 @@ def correctness(folder: Path) -> None:
 
 def speed(folder: Path) -> None:
     judge = LocalJudge()
-    for text in ("The models are loaded first.", "先にモデルを読み込みます。"):
-        judge.claims(text, text, [text])
-        judge.relevance(text, text)
+    # Imports are paid for here. Each entailment model's load is in the first set that uses it.
+    judge.relevance("What comes first?", "The imports come first.")
     for name in data.RESPONSE_SETS:
         rows = random.Random(0).sample(data.responses(folder, name), 20)
         start = time.process_time()

@@ -45,7 +45,7 @@ class LocalJudge:
 
     name = "local"
     models: tuple[str, ...] = (ENGLISH, MULTILINGUAL, RANKER)
-    seconds_per_sample = 2.0
+    seconds_per_sample = 3.0  # half the one-thread cost on MTRAG; short references cost far less
 
     def __init__(self, weights: Weights = WEIGHTS) -> None:
         self._weights = weights
