@@ -11,16 +11,18 @@ from ragsynth.curation.answers import agree, gives
 from ragsynth.curation.checks import Findings, Rival
 from ragsynth.errors import ModelFailure
 from ragsynth.metrics.local_judge import LocalJudge
+from ragsynth.metrics.support import ENGLISH
+from ragsynth.models import nli
 from ragsynth.models.reader import read
 from ragsynth.records import Golden
 from ragsynth.synthesis.candidates import Candidate, Passage
-from ragsynth.text.answers import polarity
+from ragsynth.text.answers import polarity, with_question
 from ragsynth.text.sentences import sentences
 from ragsynth.text.terms import names, stems
 
-# The reader's margin over 'no answer', in logits: to confirm the reference, and to put one forward.
-_LIKELY = 2.0
-_SURE = 3.0
+_SURE = 4.0  # logits by which the reader must prefer an answer to none
+_ENTAILED = 1.0  # log-odds that the evidence entails the question with its answer
+_LONGEST_PREMISE = 1200  # characters; a longer quote is left to the judge, which searches it
 _ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to be read at all
 
 
@@ -56,11 +58,15 @@ class LocalChecker:
         answers = None
         if _is_extractive(golden):
             (start, end), margin = read(golden.user_input, sources[0])
-            answers = margin > _LIKELY and agree(
-                sources[0][start:end], reference, golden.user_input
-            )
+            answers = margin > _SURE and agree(sources[0][start:end], reference, golden.user_input)
             if not answers:
                 return Findings(answers=False)
+            # The judge forgives a question that assumes more than the evidence says, if the
+            # answer's words are there. That suits scoring, and not a golden.
+            stated = with_question(golden.user_input, reference)
+            is_short = len(sources[0]) <= _LONGEST_PREMISE
+            if is_short and nli.log_odds(ENGLISH, sources[0], stated) < _ENTAILED:
+                return Findings(supported=False)
         supported = self._supports(golden, sources)
         if len(sources) < 2 or not supported:
             return Findings(supported, answers)

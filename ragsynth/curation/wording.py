@@ -26,16 +26,16 @@ _LEANS = re.compile(
     |\b(?:mentioned|described|discussed|referenced|referred\sto|stated|listed|shown)(?:\W*$|\s(?:above|below|here|earlier))
     |\b(?:mentioned|discussed)\b(?!\sin\s(?:the\s)?(?-i:[A-Z]))
     |\bthe\s(?:study|survey|experiments?|analysis|authors?|researchers)\b(?!\s(?:of|on|about|by|who|that))
-    |\b(?-i:this|these|those)\b(?!\s(?:who|with|year|month|week))
+    |\b(?-i:this|these|those)\b(?!\s(?:who|with|at|in|of|year|month|week)\b)
     |\bthe\s(?:participants|subjects|respondents|findings|trial|cohort|research)\b(?!\s(?:of|on|in|by|who))
-    |\b(?:an?\s(?:specific|certain|particular)|the\sfamous)\s(?-i:[a-z])
+    |\b(?:(?:an?|one)\s(?:specific|certain|particular|significant|notable|important|key|major|famous)|the\sfamous)\s(?-i:[a-z])
     |\b(?:figure|table|fig\.)\s\d
     |本文|文中|文章[でにの中]|上記|前述|筆者|この[文記資段]|与えられた|本[研論稿]|^[こそあ](?:の|れ)""",
     re.I | re.X,
 )
 _PRONOUN = re.compile(r"\b(?:he|she|they|his|her|their|him|them|its|it)\b|^彼女?[はがのら]", re.I)
 # 'How long does it take' points at nothing.
-_EMPTY_IT = re.compile(r"\bit (?:takes?|costs?|means?|called|\w+ to)\b", re.I)
+_EMPTY_IT = re.compile(r"\bit (?:takes?|costs?|means?|called|known|\w+ to)\b", re.I)
 
 
 def language(candidate: Candidate, _: BuildSettings) -> str | None:

@@ -1,7 +1,6 @@
 """Batches as Prefect tasks, on threads or on Dask. A task gets ids and paths, never rows."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -17,19 +16,30 @@ from ragsynth.settings import Settings
 from ragsynth.steps.job import LANES, Job, Runner, Stage
 from ragsynth.steps.lifecycle import joined
 
-_LOCAL_WORKERS = 2
+_LOCAL_WORKERS = 2  # each loads its own models; for more, start a cluster and give its address
 
 # The jobs that this process works on: the flow's own, or on a Dask worker those it has joined.
 _jobs: dict[str, Job] = {}
 
 
-@task(name="batch", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False)
-def _batch(outputs: str, run_id: str, attempt: str, stage: str, name: str, processes: int) -> None:
-    if attempt not in _jobs:
-        _jobs.setdefault(attempt, joined(outputs, run_id, processes))
-    job = _jobs[attempt]
+def _carry_out(
+    outputs: str, run_id: str, attempt: str, stage: str, name: str, processes: int
+) -> None:
+    job = _jobs.get(attempt)
+    if job is None:
+        # A worker outlives runs, so it lets go of those that have ended.
+        for ended in [key for key, old in list(_jobs.items()) if not old.work.is_held()]:
+            if old_job := _jobs.pop(ended, None):
+                old_job.close()
+        job = _jobs.setdefault(attempt, joined(outputs, run_id, processes))
     module, _, function = stage.partition(":")
     job.guarded(getattr(import_module(module), function), job, name)
+
+
+# Not a decorator: Dask must find the function by its name, or it would pickle `_jobs` with it.
+_batch = task(
+    _carry_out, name="batch", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False
+)
 
 
 @contextmanager
@@ -41,10 +51,10 @@ def task_runner(settings: Settings) -> Iterator[Runner]:
     from prefect_dask import DaskTaskRunner
 
     if settings.runner == "dask":
-        cluster = {
+        cluster: dict[str, Any] = {
             "host": "127.0.0.1",
             "dashboard_address": None,
-            "n_workers": max(_LOCAL_WORKERS, min(os.cpu_count() or 1, 4)),
+            "n_workers": _LOCAL_WORKERS,
             "threads_per_worker": LANES,
             "memory_limit": None,  # Dask's share for a worker may be less than a model needs
         }
@@ -55,7 +65,9 @@ def task_runner(settings: Settings) -> Iterator[Runner]:
         yield partial(_run, dask, lambda: max(1, len(dask.client.nthreads())))
 
 
-def _run(runner: Any, count_processes: Any, job: Job, stage: Stage, names: Sequence[str]) -> None:
+def _run(
+    runner: Any, count_processes: Callable[[], int], job: Job, stage: Stage, names: Sequence[str]
+) -> None:
     shared = {
         "outputs": str(job.store.root),
         "run_id": job.run.run_id,

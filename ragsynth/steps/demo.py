@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ragsynth.analysis.comparison import Comparison
 from ragsynth.settings import Settings
@@ -40,15 +41,18 @@ def demo(settings: Settings, size: int) -> Demo:
     corpus = templates() / "corpora" / "en"
     made = build(corpus, _NAME, size, settings)
 
-    def run(label: str, top_k: int, chunk_size: int) -> Scored:
+    def run(label: str, top_k: int, chunk_size: int, port: int | None = None) -> Scored:
         chunking = settings.corpus.model_copy(update={"chunk_size": chunk_size})
-        with sample_rag(corpus, settings.model_copy(update={"corpus": chunking}), top_k) as url:
+        served = settings.model_copy(update={"corpus": chunking})
+        with sample_rag(corpus, served, top_k, port or 0) as url:
             # A workspace's own [target] has headers and expressions meant for another system.
             aimed = settings.model_copy(update={"target": TargetSettings(url=url)})
             meta = {"retriever": f"top {top_k} of {chunk_size} characters"}
             return evaluate(_NAME, aimed, label=label, meta=meta)
 
-    healthy, weak = run("demo", 3, 1000), run("demo-weak", 1, 50)
+    healthy = run("demo", 3, 1000)
+    # At the same address, so that the two runs are one target's history.
+    weak = run("demo-weak", 1, 50, urlsplit(healthy.run.target or "").port)
     base, new = healthy.run.run_id, weak.run.run_id
     return Demo(
         made, healthy, compare(base, [new], settings), report(new, None, settings, base=base)

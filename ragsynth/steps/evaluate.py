@@ -32,8 +32,8 @@ def evaluate(
     **fields: Any,
 ) -> Scored:
     """`fields` are those of the Run: label and meta."""
-    open_target(settings.target, function)  # for its check of the settings
     golden_set = Store(settings.outputs).golden_set(name)
+    open_target(settings.target, function)  # for its check of the settings
     require_ready(settings, own or {})
     warn_if_stale(golden_set, settings)
     fields |= {

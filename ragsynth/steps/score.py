@@ -235,9 +235,11 @@ def _commit(job: Job, plan: Plan) -> Scored:
     clusters: dict[str, str] = {}
     diagnoses: list[Diagnosis] = []
     failures: Counter[str] = Counter()
+    why_not: dict[str, str | None] = {}
     by_golden = (list(rows) for _, rows in groupby(scores(), lambda score: score.golden_id))
     for sample, rows in zip(samples(), by_golden, strict=True):
         clusters[sample.golden.golden_id] = sample.golden.cluster
+        why_not |= {r.metric: r.reason for r in rows if r.status == "not_applicable"}
         diagnoses += filter(None, [diagnose(sample, rows)])
         failures.update([f"{r.status}: {r.reason}" for r in rows if "failed" in r.status][:1])
     estimates = tuple(estimate(scores(), clusters))
@@ -254,7 +256,9 @@ def _commit(job: Job, plan: Plan) -> Scored:
     tables |= {"metric_history": map(vars, estimates), "diagnoses": map(vars, diagnoses)}
     run = job.commit(tables, "failed" if reason else "complete", reason)
     counted = Counter((each.stage, each.cause, each.advice) for each in diagnoses).most_common()
-    scored = Scored(run, estimates, tuple(Cause(*c, n) for c, n in counted), usage, plan.notes)
+    unused = dict.fromkeys(e.metric for e in estimates if e.n_not_applicable == e.n_total)
+    notes = (*plan.notes, *(f"{metric} does not apply: {why_not[metric]}." for metric in unused))
+    scored = Scored(run, estimates, tuple(Cause(*c, n) for c, n in counted), usage, notes)
     if reason:
         raise Incomplete(scored)
     return scored

@@ -80,6 +80,8 @@ class Work:
             yield
 
     def is_held(self) -> bool:
+        if not self.folder.exists():
+            return False
         try:
             with self._lock().acquire(timeout=0):
                 return False

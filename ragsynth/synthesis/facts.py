@@ -28,6 +28,7 @@ _NOT_A_FACT = re.compile(
 _POINTS_BACK = re.compile(
     r"\W*(?:(?:he|she|it|they|his|her|its|their|this|these|that|those|such|both|there|then|thus|yes"
     r"|no|however|but|and|also|instead|therefore|otherwise|most\sof\sthem|another|the\s(?:latter|former))\b"
+    r"|[\w ]{1,30},\s(?:he|she|it|they|this|these)\b"
     r"|[こそあ](?:の|れ|こ)|同[社氏年国]|また|しかし|はい|いいえ|彼)",
     re.I,
 )

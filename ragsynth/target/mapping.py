@@ -1,6 +1,7 @@
 """Reads answer, contexts and ids out of a reply."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -13,6 +14,11 @@ from ragsynth.target.faults import Fault, excerpt
 
 _ABSENT: Any = object()
 _PARTS = ("answer", "contexts", "ids", "error")
+# A reply with one of these in place of a part has that part, and is no retriever or bare chat.
+_OTHER_NAMES: dict[str, tuple[type, str]] = {
+    "answer": (str, "answer|result|response|output|text|content|reply|completion|generation"),
+    "contexts": (list, "context|source|doc|chunk|passage|citation|reference|result|hit"),
+}
 
 
 class ReplyMapping:
@@ -40,6 +46,9 @@ class ReplyMapping:
                 f"{' and '.join(f'target.{part}' for part in wanted)} to where it holds them.",
                 "mapping",
             )
+        for part, value in (("answer", answer), ("contexts", contexts)):
+            if value is _ABSENT and part not in self._off:
+                _refuse_if_renamed(part, document)
         items = None if contexts is _ABSENT else _items(contexts)
         return Reply(
             response=None if answer is _ABSENT else _answer(answer),
@@ -97,6 +106,18 @@ def _by_default(part: str, objects: list[Any]) -> Any:
             "mapping",
         )
     return values[0] if values else _ABSENT
+
+
+def _refuse_if_renamed(part: str, document: Any) -> None:
+    kind, names = _OTHER_NAMES[part]
+    for key, value in document.items() if isinstance(document, dict) else ():
+        is_other = key not in _PARTS and not re.search("ids?$", key, re.I)
+        if is_other and isinstance(value, kind) and re.search(names, key, re.I):
+            raise Fault(
+                f"The reply has no '{part}', but it has '{key}'. Set target.{part} to that, "
+                'or to "" if this target gives none.',
+                "mapping",
+            )
 
 
 def _answer(value: Any) -> str:

@@ -71,8 +71,11 @@ def test_an_unreachable_target_is_one_message(cli, rag):
     ]
 
 
-def test_a_reply_without_the_mapped_field_is_one_message(cli, rag):
-    rag.reply = lambda body: {"result": "Yes."}
+@pytest.mark.parametrize(
+    "reply", [{"result": "Yes."}, {"result": "Yes.", "contexts": []}, {"answer": "", "results": []}]
+)
+def test_a_reply_without_the_mapped_field_is_one_message(cli, rag, reply):
+    rag.reply = lambda body: reply
 
     assert "result" in cli("evaluate", "--target", rag.url, code=2).stderr
     assert "result" in cli("check-target", "--target", rag.url, code=2).stdout
@@ -86,8 +89,7 @@ def test_a_reply_without_the_mapped_field_is_one_message(cli, rag):
 def test_a_target_that_gives_one_part_gets_the_metrics_that_apply(cli, rag, part, scored):
     perfect = rag.reply
     rag.reply = lambda body: {part: perfect(body)[part]}
-    cli("evaluate", "--target", rag.url)
-
+    assert "the target gives no" in cli("evaluate", "--target", rag.url).stdout
     assert set(cli.column("SELECT metric FROM scores WHERE status = 'scored'")) == scored
     assert all(
         "target gives no" in r for r in cli.column("SELECT reason FROM scores WHERE value IS NULL")

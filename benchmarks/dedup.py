@@ -1,0 +1,117 @@
+"""Deduplication at its default setting: accuracy on labelled pairs, then time and memory.
+
+python -m benchmarks.dedup DATA
+"""
+
+import json
+import random
+import resource
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import binomtest
+
+from ragsynth.curation.dedup import duplicates
+from ragsynth.models.embedder import LocalEmbedder
+from ragsynth.records import Evidence, Golden
+from ragsynth.settings.build import BuildSettings
+from ragsynth.text.quotes import fold
+from ragsynth.text.sentences import sentence_spans
+
+SIMILARITY = BuildSettings().dedup_similarity
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def labelled(path):
+    return [(Golden("a", row["a"]), Golden("b", row["b"]), row["label"]) for row in lines(path)]
+
+
+def hard_negatives(folder):
+    """Questions on one paragraph whose answers lie apart and differ."""
+    texts = {row["doc_id"]: row["text"] for row in lines(folder / "corpus.jsonl")}
+    spans = {doc_id: sentence_spans(text) for doc_id, text in texts.items()}
+    paragraphs = defaultdict(list)
+    for row in lines(folder / "questions.jsonl"):
+        doc_id = row["doc_id"]
+        start, end = next(span for span in spans[doc_id] if span[1] > row["start"])
+        evidence = (Evidence(1, texts[doc_id][start:end], doc_id),)
+        golden = Golden(row["id"], row["user_input"], row["reference"], evidence)
+        paragraphs[doc_id, row["para_start"]].append(golden)
+    return [
+        (a, b, 0)
+        for goldens in paragraphs.values()
+        for a, b in combinations(goldens, 2)
+        if fold(a.reference) not in fold(b.reference) and fold(b.reference) not in fold(a.reference)
+    ]
+
+
+def rate(hits, total):
+    if not total:
+        return "–"
+    low, high = binomtest(hits, total).proportion_ci(method="wilson")
+    return f"{hits}/{total}, {hits / total:.1%} ({low:.1%} to {high:.1%})"
+
+
+def accuracy(data):
+    hard = hard_negatives(data / "qa" / "xquad-en")
+    sets = {
+        "covid-questions": labelled(data / "pairs" / "covid-questions.jsonl"),
+        "jsts": labelled(data / "pairs" / "jsts.jsonl"),
+        "xquad-en, with answers and evidence": hard,
+        "xquad-en, questions alone": [
+            (Golden("a", a.user_input), Golden("b", b.user_input), 0) for a, b, _ in hard
+        ],
+    }
+    texts = sorted({g.user_input for pairs in sets.values() for *two, _ in pairs for g in two})
+    vectors = dict(zip(texts, LocalEmbedder().embed(texts), strict=True))
+    print(
+        "| Pairs | Paraphrases found (recall) | Distinct pairs merged | Precision |\n|---|---|---|---|"
+    )
+    for name, pairs in sets.items():
+        merged = {0: [], 1: []}
+        for *two, label in pairs:
+            matrix = np.array([vectors[golden.user_input] for golden in two])
+            merged[label].append(bool(duplicates(two, matrix, SIMILARITY)))
+        right, wrong = sum(merged[1]), sum(merged[0])
+        precision = f"{right / (right + wrong):.2f}" if merged[1] else "–"
+        print(
+            f"| {name} | {rate(right, len(merged[1]))} | {rate(wrong, len(merged[0]))} | {precision} |"
+        )
+
+
+def scale(count=50_000):
+    """Clusters of five near neighbours; two of each five share an answer and so are repeats."""
+    rng, words = np.random.default_rng(0), random.Random(0)
+    centres = rng.normal(size=(count // 5, 384)).astype(np.float32)
+    vectors = np.repeat(centres, 5, axis=0) + 0.3 * rng.normal(size=(count, 384)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    goldens = [
+        Golden(
+            str(n),
+            f"How long does the {''.join(words.choices('abcdefghijklmnop', k=10))} part last?",
+            f"{n - (n % 5 == 1)} hours",
+        )
+        for n in range(count)
+    ]
+    started = time.process_time()
+    found = duplicates(goldens, vectors, SIMILARITY)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(
+        f"{count} candidates: {len(found)} repeats, {time.process_time() - started:.0f} CPU s, {peak:.0f} MB"
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "scale":
+        scale()
+    else:
+        subprocess.run([sys.executable, "-m", "benchmarks.dedup", "scale"], check=True)
+        accuracy(Path(sys.argv[1]))

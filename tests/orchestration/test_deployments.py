@@ -1,0 +1,225 @@
+"""The deployments, through `ragsynth up`: a real Prefect server and worker, and real Dask."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from ragsynth.steps.workspace import write_workspace
+from tests.support.model_server import ModelServer
+from tests.support.rag_server import JsonServer, knowing
+from tests.support.samples import sample
+
+PATIENCE = 240
+SETTINGS = """
+llm = "openai/scripted"
+judge = "openai/scripted"
+embedder = "openai/scripted-embedder"
+webhook = "${ALERTS}"
+batch_size = 4
+"""
+SAME_IN_BOTH = {
+    "documents": "",
+    "chunks": "",
+    "goldens": "",
+    "evidence": "",
+    "rejects": "",
+    "quality": "",
+    "replies": ", latency_ms",
+    "scores": "",
+    "verdicts": "",
+    "diagnoses": "",
+    "metric_history": ", started_at",
+    "llm_calls": "",
+}
+
+
+def until(probe):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := probe()):
+        assert time.monotonic() < deadline
+        time.sleep(0.3)
+    return found
+
+
+def stop(process):
+    process.terminate()
+    process.wait(60)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    write_workspace(folder)
+    (folder / "ragsynth.toml").write_text(SETTINGS)
+    with ExitStack() as cleanup:
+        model = cleanup.enter_context(ModelServer())
+        cleanup.callback(model.shutdown)
+        hook = cleanup.enter_context(JsonServer(lambda body: {}))
+        env = {k: v for k, v in os.environ.items() if not k.startswith(("RAGSYNTH_", "PREFECT_"))}
+        env |= {
+            "PREFECT_HOME": str(folder / ".prefect"),
+            "PREFECT_WORKER_QUERY_SECONDS": "1",
+            "PREFECT_SERVER_UI_ENABLED": "false",
+            "OPENAI_API_BASE": model.url,
+            "OPENAI_API_KEY": "sk-test-0123456789abcdef",
+            "ALERTS": hook.url,
+        }
+
+        def start(*arguments, stdout=None, **more):
+            command = [sys.executable, *map(str, arguments)]
+            process = subprocess.Popen(
+                command, cwd=folder, env=env | more, stdout=stdout, text=True
+            )
+            cleanup.callback(stop, process)
+            return process
+
+        up = start("-m", "ragsynth", "up", "--port", 0, "--json", stdout=subprocess.PIPE)
+        env["PREFECT_API_URL"] = json.loads("".join(up.stdout.readline() for _ in range(3)))[
+            "api_url"
+        ]
+        api = cleanup.enter_context(httpx.Client(base_url=env["PREFECT_API_URL"], timeout=60))
+        yield SimpleNamespace(api=api, hook=hook, model=model, start=start)
+
+
+def run(site, deployment, **parameters):
+    """The state in which the flow run ends, and its id."""
+    found = site.api.get(f"/deployments/name/{deployment}").json()
+    asked = {"parameters": json.loads(json.dumps(parameters, default=str))}
+    made = site.api.post(f"/deployments/{found['id']}/create_flow_run", json=asked).json()
+
+    def ended():
+        state = site.api.get(f"/flow_runs/{made['id']}").json()["state"]
+        return state["type"] in ("COMPLETED", "FAILED", "CRASHED") and state["type"]
+
+    return until(ended), made["id"]
+
+
+def made_by(site, kind, flow_run):
+    asked = {"flow_runs": {"id": {"any_": [flow_run]}}}
+    return site.api.post(f"/{kind}/filter", json=asked).json()
+
+
+def rows(cli, view, outputs, where=""):
+    query = f"SELECT * EXCLUDE (run_id{SAME_IN_BOTH[view]}) FROM {view} {where} ORDER BY ALL"
+    return cli.sql(query, "--outputs", outputs)
+
+
+def test_flows_write_the_rows_that_the_command_line_does(
+    site, cli, model, corpus, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("RAGSYNTH_BATCH_SIZE", "4")
+    cli("build", corpus, "--name", "set", "--size", 10, "--outputs", "cli")
+    store = tmp_path / "flow"
+    with JsonServer(knowing(cli.sql("FROM goldens", "--outputs", "cli"))) as rag:
+        cli("evaluate", "set", "--target", rag.url, "--outputs", "cli")
+        built = run(site, "build-golden-set/default", corpus=corpus, name="set", outputs=store)
+        scored = run(site, "evaluate-rag/default", name="set", target=rag.url, outputs=store)
+
+    assert (built[0], scored[0]) == ("COMPLETED", "COMPLETED")
+    for view in SAME_IN_BOTH:
+        assert rows(cli, view, "flow") == rows(cli, view, "cli"), view
+    assert len(rows(cli, "scores", "flow")) == 50
+    assert [a["key"] for a in made_by(site, "artifacts", built[1])] == ["ragsynth-quality"]
+    assert "ragsynth-metrics" in [a["key"] for a in made_by(site, "artifacts", scored[1])]
+    until(lambda: len(made_by(site, "task_runs", scored[1])) == 6)
+
+
+def test_the_weekly_run_alerts_once_when_the_system_breaks(site, cli, rag, tmp_path):
+    parameters = {"target": rag.url, "outputs": tmp_path / "outputs", "refresh": True}
+    site.hook.received.clear()
+    assert run(site, "evaluate-rag/weekly", **parameters)[0] == "COMPLETED"
+    [pinned] = cli.column("SELECT run_id FROM baselines")
+    assert site.hook.received == []
+
+    perfect = rag.reply
+    rag.reply = lambda body: perfect(body) | {"contexts": ["The canteen serves soup."]}
+    state, flow_run = run(site, "evaluate-rag/weekly", **parameters)
+
+    assert state == "FAILED"
+    [alert] = site.hook.received
+    assert "context_recall" in alert["text"]
+    assert cli.column("SELECT run_id FROM baselines") == [pinned]
+    assert "ragsynth-comparison" in [a["key"] for a in made_by(site, "artifacts", flow_run)]
+    asked = {"filter": {"event": {"name": ["ragsynth.regression"]}}}
+    assert len(until(lambda: site.api.post("/events/filter", json=asked).json()["events"])) == 1
+    weekly = site.api.get("/deployments/name/evaluate-rag/weekly").json()
+    assert weekly["schedules"][0]["schedule"]["cron"] == "0 6 * * 1"
+
+
+def test_a_weekly_run_that_cannot_finish_alerts_too(site, tmp_path):
+    site.hook.received.clear()
+
+    assert run(site, "evaluate-rag/weekly", outputs=tmp_path)[0] == "FAILED"
+    [alert] = site.hook.received
+    assert "no golden set" in alert["text"]
+
+
+def test_the_daily_monitor_alerts(site, write_jsonl, tmp_path):
+    now = datetime.now(UTC).isoformat()
+    log = write_jsonl([sample(n, timestamp=now) for n in range(40)])
+    config = tmp_path / "monitor.toml"
+    config.write_text(SETTINGS.replace("= 4", "= 50") + "[monitor]\nshare = 1")
+    site.hook.received.clear()
+
+    assert run(site, "monitor-rag/daily", log=log, outputs=tmp_path, config=config)[0] == "FAILED"
+    [alert] = site.hook.received
+    assert "0.50" in alert["text"]
+
+
+def evaluate_on(site, runner, rag, outputs, **variables):
+    code = "import sys; from flows.evaluate_rag import evaluate_rag as f; f(None, *sys.argv[1:])"
+    variables |= {"RAGSYNTH_RUNNER": runner, "RAGSYNTH_OUTPUTS": str(outputs)}
+    return site.start("-c", code, rag.url, **variables)
+
+
+def test_two_dask_workers_give_the_same_rows_though_one_is_killed(site, cli, rag, tmp_path):
+    local = cli.json("evaluate", "--target", rag.url)["run_id"]
+    address = tmp_path / "scheduler.json"
+    dask = "--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", address
+    scheduler = site.start(
+        "-m", "dask", "scheduler", "--port", 0, "--dashboard-address", "127.0.0.1:0", *dask
+    )
+    workers = [
+        site.start("-m", "dask", "worker", "--no-nanny", "--nthreads", 1, *dask) for _ in "ab"
+    ]
+    url = json.loads(until(lambda: address.exists() and address.read_text()))["address"]
+    both_busy, go_on = threading.Event(), threading.Event()
+    site.model.asked.clear()
+
+    def hold(asked):
+        if len(site.model.asked) > 4:  # more than the one batch that a worker takes
+            both_busy.set()
+        go_on.wait()
+
+    site.model.script = hold
+    flow = evaluate_on(site, url, rag, tmp_path / "outputs")
+    until(lambda: both_busy.is_set() or flow.poll() is not None)
+    workers[0].kill()
+    go_on.set()
+
+    assert flow.wait(PATIENCE) == 0
+    for view in ("replies", "scores", "verdicts"):
+        on_dask = rows(cli, view, "outputs", f"WHERE run_id != '{local}'")
+        assert on_dask == rows(cli, view, "outputs", f"WHERE run_id = '{local}'")
+    assert 48 < len(site.model.asked) <= 48 + 4
+    stop(workers[1])
+    stop(scheduler)
+
+
+def test_a_cap_holds_across_a_local_dask_cluster(site, cli, rag, tmp_path):
+    site.model.asked.clear()
+    flow = evaluate_on(site, "dask", rag, tmp_path / "outputs", RAGSYNTH_MAX_CALLS="7")
+
+    assert flow.wait(PATIENCE) == 1
+    assert len(site.model.asked) <= 7
+    [stopped] = cli.sql("FROM runs WHERE status = 'stopped'")
+    assert "cap of 7 calls" in stopped["reason"]
