@@ -72,19 +72,16 @@ def accuracy(data):
     }
     texts = sorted({g.user_input for pairs in sets.values() for *two, _ in pairs for g in two})
     vectors = dict(zip(texts, LocalEmbedder().embed(texts), strict=True))
-    print(
-        "| Pairs | Paraphrases found (recall) | Distinct pairs merged | Precision |\n|---|---|---|---|"
-    )
+    print("| Pairs | Paraphrases found | Distinct pairs merged | Precision |\n|---|---|---|---|")
     for name, pairs in sets.items():
         merged = {0: [], 1: []}
         for *two, label in pairs:
             matrix = np.array([vectors[golden.user_input] for golden in two])
             merged[label].append(bool(duplicates(two, matrix, SIMILARITY)))
         right, wrong = sum(merged[1]), sum(merged[0])
+        recall, merges = rate(right, len(merged[1])), rate(wrong, len(merged[0]))
         precision = f"{right / (right + wrong):.2f}" if merged[1] else "–"
-        print(
-            f"| {name} | {rate(right, len(merged[1]))} | {rate(wrong, len(merged[0]))} | {precision} |"
-        )
+        print(f"| {name} | {recall} | {merges} | {precision} |")
 
 
 def scale(count=50_000):
@@ -103,10 +100,9 @@ def scale(count=50_000):
     ]
     started = time.process_time()
     found = duplicates(goldens, vectors, SIMILARITY)
+    seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"{count} candidates: {len(found)} repeats, {time.process_time() - started:.0f} CPU s, {peak:.0f} MB"
-    )
+    print(f"{count} candidates: {len(found)} repeats, {seconds:.0f} CPU s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ QUERIES = {
     "the weekly trend of docs/sql.md": re.findall(
         r"```sql\n(.*?)```", (Path(__file__).parents[1] / "docs/sql.md").read_text(), re.S
     )[0],
-    "the same from every score": """SELECT date_trunc('week', started_at) AS week, metric, avg(value)
+    "the same from every score": """SELECT date_trunc('week', started_at), metric, avg(value)
         FROM scores JOIN runs USING (run_id) GROUP BY ALL""",
 }
 

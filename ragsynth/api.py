@@ -100,7 +100,8 @@ def _fields(label: str | None, meta: Mapping[str, object] | None) -> dict[str, A
 def _split(metrics: Metrics) -> tuple[str | list[str] | None, dict[str, OwnMetric]]:
     if metrics is None or isinstance(metrics, str):
         return metrics, {}
-    names, own = [], {}
+    names = []
+    own: dict[str, OwnMetric] = {}
     for metric in metrics:
         name = metric if isinstance(metric, str) else getattr(metric, "__name__", "")
         if not isinstance(metric, str):

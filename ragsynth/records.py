@@ -134,7 +134,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Reply:
-    """What the target said. None means that this target gives no such part; () that it found none."""
+    """What the target said. None: this target gives no such part. (): it found none."""
 
     response: str | None = None
     retrieved_contexts: tuple[str, ...] | None = None

@@ -28,7 +28,7 @@ def test_each_sql_recipe_finds_rows(cli, rag):
     rag.reply = lambda body: perfect(body) | {"answer": "Purple elephants decide that."}
     cli("evaluate", "--target", rag.url)
 
-    assert [bool(cli.sql(recipe)) for recipe in blocks("sql.md", "sql")] == [True] * 7
+    assert [bool(cli.sql(recipe)) for recipe in blocks("sql.md", "sql")] == [True] * 8
 
 
 def test_the_ci_recipe_from_an_empty_store(cli, rag, tmp_path):

@@ -5,10 +5,11 @@ import inspect
 import json
 import logging
 import math
+import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -70,7 +71,7 @@ class Invocation:
 
     def show(self, value: object, text: Iterable[Block] | str) -> None:
         """`value`, which may hold records, with --json; else the blocks, or a string as it is."""
-        with redirect_stdout(self.stdout):
+        with _ignoring_a_closed_pipe(self.stdout), redirect_stdout(self.stdout):
             if self.as_json:
                 print(json.dumps(_plain(value), indent=2, ensure_ascii=False))
             elif isinstance(text, str):
@@ -79,7 +80,6 @@ class Invocation:
                 from ragsynth.report.terminal import print_blocks
 
                 print_blocks(text)
-        self.stdout.flush()
         self.shown = True
 
 
@@ -92,7 +92,7 @@ def command(*flags: str) -> Callable[[Callable[..., int | None]], Callable[..., 
             cli = Invocation(config, as_json, {name: given.pop(name) for name in names}, sys.stdout)
             raise typer.Exit(_exit_code(cli, lambda: function(cli, **given)))
 
-        shared = [(name, FLAGS[name], None) for name in names]
+        shared: list[tuple[str, Any, Any]] = [(name, FLAGS[name], None) for name in names]
         shared += [("config", _CONFIG, None), ("as_json", _JSON, False)]
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters = list(inspect.signature(function).parameters.values())[1:]
@@ -123,8 +123,6 @@ def _exit_code(cli: Invocation, work: Callable[[], int | None]) -> int:
             return work() or 0
     except typer.Exit as done:
         return done.exit_code
-    except BrokenPipeError:  # as in `ragsynth sql ... | head`
-        return 0
     except KeyboardInterrupt:
         failure: RagsynthError = Stopped("Interrupted.")
     except RagsynthError as error:
@@ -136,16 +134,28 @@ def _exit_code(cli: Invocation, work: Callable[[], int | None]) -> int:
         failure = Stopped(f"Unexpected {type(error).__name__}; this is a bug in ragsynth.")
     finally:
         log.removeHandler(handler)
-    print(printable(f"Error: {failure}"), file=sys.stderr)
+    with _ignoring_a_closed_pipe(sys.stderr):
+        print(printable(f"Error: {failure}"), file=sys.stderr)
     if cli.as_json and not cli.shown:
         cli.show({"error": str(failure), "run_id": failure.run_id}, "")
     return failure.exit_code
 
 
+@contextmanager
+def _ignoring_a_closed_pipe(stream: TextIO) -> Iterator[None]:
+    """`ragsynth ... | head` must not change the exit code, now or when Python flushes at exit."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        print(printable(prefix + record.getMessage()), file=sys.stderr)
+        with _ignoring_a_closed_pipe(sys.stderr):
+            print(printable(prefix + record.getMessage()), file=sys.stderr)
 
 
 def _plain(value: Any) -> Any:

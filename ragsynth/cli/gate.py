@@ -1,6 +1,5 @@
 """compare and baseline."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -46,8 +45,7 @@ def compare(
     if junit:
         write_text(junit, comparison_junit(comparison))
     # `compare | head` closes the pipe, which must not turn a regression into a pass.
-    with suppress(BrokenPipeError):
-        cli.show(comparison, comparison_blocks(comparison))
+    cli.show(comparison, comparison_blocks(comparison))
     return int(comparison.failed)
 
 

@@ -1,6 +1,5 @@
 """monitor."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -29,6 +28,5 @@ def monitor(
 
     flags = {"share": share, "hours": hours, "warn": warn, "alert": alert, "dataset": dataset}
     health = step.monitor(log, cli.settings(monitor=flags))
-    with suppress(BrokenPipeError):  # which must not turn an alert into a pass
-        cli.show(health, health_blocks(health))
+    cli.show(health, health_blocks(health))
     return _EXIT_CODES[health.status]

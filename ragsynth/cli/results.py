@@ -23,8 +23,8 @@ def show_outcome(cli: Invocation, step: Callable[[], "Scored | Made"]) -> None:
 
 
 def as_object(outcome: "Scored | Made") -> dict[str, Any]:
-    parts = vars(outcome).copy()
-    run = vars(parts.pop("run")).copy()
+    parts: dict[str, Any] = vars(outcome).copy()
+    run: dict[str, Any] = vars(parts.pop("run")).copy()
     del run["settings"]
     return run | parts
 

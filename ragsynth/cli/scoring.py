@@ -90,4 +90,4 @@ def resume(cli: Invocation, run: Annotated[str, Argument(help="The run's id.")])
     """Finish a run that stopped early. Caps count from zero, and are those given now."""
     from ragsynth.steps.resume import resume as step
 
-    show_outcome(cli, lambda: step(run, cli.settings()))
+    show_outcome(cli, lambda: step(run, cli.settings(), target_given=bool(cli.flags["target"])))

@@ -34,7 +34,7 @@ def ingest(cli: Invocation, corpus: CorpusPath) -> None:
                 ["Skipped", "Why"], [[str(cell) for cell in row.values()] for row in skipped]
             )
         yield Paragraph(
-            f"Read {counts['read']} documents into {counts['chunks']} chunks; skipped {len(skipped)}."
+            f"{counts['read']} documents read, {len(skipped)} skipped; {counts['chunks']} chunks."
         )
 
     cli.show({"run_id": run.run_id, "corpus": read.path, **counts, "skipped": skipped}, blocks())

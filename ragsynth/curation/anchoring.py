@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from rapidfuzz import fuzz
+
 from ragsynth.records import Document, Evidence, Golden, Reject
 from ragsynth.text.quotes import Haystack, fold
 from ragsynth.text.sentences import Span
 
 _CARRIES_ON = re.compile(r"[*_`\"')\]]*[ \t]*(?:[,;、]|\w|\n[ \t]*[a-z])")
 _MOST_ALTERNATIVES = 5
+_SURROUNDINGS = 300  # characters
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Anchors:
             return self._anchored(span)
         if self._is_in_place(span):
             return [span]
-        if span.doc_id in self._texts and (found := self._in(span.doc_id, span, whole=True)):
+        if span.doc_id in self._texts and (found := self._in(span.doc_id, span, before)):
             return [found]
         # The same sentence in a document that always had it is about something else: the warranty
         # of another product. Only text that is new in its place can be ours, moved.
@@ -86,10 +89,21 @@ class Anchors:
         }
         moved = [
             found
-            for found in self._anywhere(span, changed, whole=True)
+            for found in self._anywhere(span, changed, before)
             if not before.holds(found.doc_id or "", span.quote)
         ]
         return sorted(moved, key=lambda found: found.content_hash != span.content_hash)[:1]
+
+    def _is_own(self, span: Evidence, new_text: str, place: Span) -> bool:
+        """Where the old document said it twice, the text above tells which one this place is."""
+        old = self._texts.get(span.doc_id or "")
+        twins = old.find_all(span.quote) if old else []
+        if not old or len(twins) < 2:
+            return True
+        above = _above(new_text, place[0])
+        likeness = {start: fuzz.ratio(above, _above(old.text, start)) for start, _ in twins}
+        own = min(likeness, key=lambda start: abs(start - (span.start_char or 0)))
+        return likeness[own] == max(likeness.values())
 
     def _is_in_place(self, span: Evidence) -> bool:
         document = self.documents.get(span.doc_id or "")
@@ -100,24 +114,30 @@ class Anchors:
         )
 
     def _anywhere(
-        self, span: Evidence, texts: Mapping[str, Haystack], whole: bool = False
+        self, span: Evidence, texts: Mapping[str, Haystack], before: "Anchors | None" = None
     ) -> Iterator[Evidence]:
         needle = fold(span.quote)
         holders = (doc_id for doc_id, text in texts.items() if needle in text.folded)
-        return filter(None, (self._in(doc_id, span, whole) for doc_id in holders))
+        return filter(None, (self._in(doc_id, span, before) for doc_id in holders))
 
-    def _in(self, doc_id: str, span: Evidence, whole: bool = False) -> Evidence | None:
+    def _in(self, doc_id: str, span: Evidence, before: "Anchors | None" = None) -> Evidence | None:
+        """With `before`, only a place that still says what the span said there."""
         document = self.documents[doc_id]
         places = self._texts[doc_id].find_all(span.quote)
-        if whole:
+        if before:
             places = [
                 place for place in places if not _was_extended(span.quote, document.text, place)
             ]
+            places = [place for place in places if before._is_own(span, document.text, place)]
         if not places:
             return None
         start, end = min(places, key=lambda place: abs(place[0] - (span.start_char or 0)))
         quote = document.text[start:end]
         return Evidence(span.hop, quote, doc_id, document.content_hash, start, end)
+
+
+def _above(text: str, at: int) -> str:
+    return fold(text[max(0, at - _SURROUNDINGS) : at])
 
 
 def _was_extended(quote: str, text: str, place: Span) -> bool:

@@ -87,5 +87,5 @@ def _excess(members: Sequence[Traits], target: Traits) -> NDArray[np.float64]:
 
 
 def _scaled(traits: Traits, target: Traits) -> NDArray[np.float64]:
-    scaled: NDArray[np.float64] = np.subtract(astuple(traits), astuple(target))
-    return scaled / np.array(astuple(_TOLERANCE))
+    parts = zip(astuple(traits), astuple(target), astuple(_TOLERANCE), strict=True)
+    return np.array([(value - aim) / unit for value, aim, unit in parts])

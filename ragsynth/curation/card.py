@@ -49,7 +49,8 @@ def bias(
     )
     means = mean_of(before), mean_of(after), target
     for name in ("overlap", "copies", "length") if after else ():
-        yield Measure("bias", name, *(mean and getattr(mean, name) for mean in means))
+        first, last, aim = (getattr(mean, name, None) for mean in means)
+        yield Measure("bias", name, first, last, aim)
     if after:
         yield Measure("bias", "overlap_spread", overlap_spread(before), overlap_spread(after))
 
@@ -65,7 +66,7 @@ def kinds(
 
     aims: dict[str, float] = {kind: part / sum(mix.values()) for kind, part in mix.items()}
     for kind in dict.fromkeys([*aims, *(golden.question_type for golden in goldens)]):
-        shares = (share(some, "question_type", kind) for some in (raw, goldens))
-        yield Measure("mix", kind, *shares, aims.get(kind))
+        before, after = (share(some, "question_type", kind) for some in (raw, goldens))
+        yield Measure("mix", kind, before, after, aims.get(kind))
     before, after = (share(some, "style", "query") for some in (raw, goldens))
     yield Measure("mix", "terse queries", before, after, query_share)

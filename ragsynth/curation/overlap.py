@@ -1,4 +1,4 @@
-"""How much of a question is its source's wording. Keyword search wins unfairly on such questions."""
+"""How much of a question is its source's wording. Copying flatters keyword search."""
 
 import re
 from difflib import SequenceMatcher

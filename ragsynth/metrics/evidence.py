@@ -9,7 +9,10 @@ from ragsynth.records import Sample, Verdict
 from ragsynth.text.quotes import fold
 
 # Markup that holds letters, which folding alone would keep: tags, link targets, spelt-out breaks.
-_MARKUP = re.compile(r"</?[A-Za-z][^<>]{0,500}>|(?<=\])\([^()\s]{1,500}\)|\\[nrt]")
+_MARKUP = re.compile(
+    r"""</?[A-Za-z][\w:-]*(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+))*\s*/?>"""
+    r"|(?<=\])\([^()\s]{1,500}\)|\\[nrt]"
+)
 # Shared text shorter than this, in UTF-8 bytes of letters and digits, may be chance. Bytes, since a
 # Japanese character says about as much as three letters.
 _AT_A_BORDER = 12

@@ -156,7 +156,7 @@ class LlmJudge:
     def rehearse(
         self, method: str, question: str, response: str, answer: str, contexts: Sequence[str]
     ) -> list[Request[Any]]:
-        """What a method would send, with sentences in place of the model's claims. For estimates."""
+        """What a method would send, with sentences in place of the model's claims."""
 
         def two_steps(text: str, against: Sequence[str]) -> list[Request[Any]]:
             support = self._support_request(_statements(text), against)

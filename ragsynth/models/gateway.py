@@ -12,7 +12,7 @@ import tenacity
 from ragsynth.errors import ModelFailure, RagsynthError, Stopped
 from ragsynth.models.budget import Budget
 from ragsynth.models.faults import Passing, classify
-from ragsynth.models.providers import cost_of, litellm, price_of
+from ragsynth.models.providers import cost_of, litellm, price_of, require_usable
 from ragsynth.records import Call
 from ragsynth.settings import Settings
 from ragsynth.store.cache import Cache
@@ -32,6 +32,7 @@ class Errand:
     keep: Callable[[Any], dict[str, Any]]
     most_tokens: tuple[int, int]  # of prompt and completion
     probe: "Errand | None" = None  # the smallest call that shows whether the model is up
+    is_final: Callable[[dict[str, Any]], bool] = lambda _: True  # so worth caching
 
 
 class Gateway:
@@ -61,7 +62,8 @@ class Gateway:
             kept: dict[str, Any] | None = self.cache.get(errand.key)
             if kept is None:
                 kept = self.send(errand)
-                self.cache.put(errand.key, kept)
+                if errand.is_final(kept):
+                    self.cache.put(errand.key, kept)
                 self.account(errand, kept["usage"], cached=False)
             else:
                 self.account(errand, kept["usage"], cached=True)
@@ -91,6 +93,8 @@ class Gateway:
 
     def _once(self, errand: Errand) -> dict[str, Any]:
         price = price_of(errand.model, self.settings)
+        if price is None and self.settings.max_cost is not None:  # as a resume may find
+            require_usable(errand.model, self.settings)
         with self._slots:
             self._sleep(self._paused_until - time.monotonic())
             with self._budget.call(cost_of(price, *errand.most_tokens) or 0.0) as charge:

@@ -51,7 +51,7 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
 
 
 def place(model: Any) -> Any:
-    """Puts a model where it runs fastest: on a GPU if there is one, else in eight bits on the CPU."""
+    """Puts a model on a GPU if there is one, else in eight bits on the CPU."""
     model.eval().requires_grad_(False)
     if torch.accelerator.is_available():
         return model.to(torch.accelerator.current_accelerator())

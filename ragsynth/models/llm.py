@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ragsynth.errors import Unusable
@@ -63,8 +64,11 @@ class Chat:
         while True:
             refused = self._refused
             arguments = _arguments(request.step, messages, schema, parameters, refused)
+            errand = self._errand(request.step, key, arguments, probe)
+            if parameters["max_tokens"] != limit:  # a run with no cap might get the whole reply
+                errand = replace(errand, is_final=lambda kept: kept["finish_reason"] != "length")
             try:
-                return self._gateway.fetch(self._errand(request.step, key, arguments, probe))
+                return self._gateway.fetch(errand)
             except Refused as refusal:
                 said = str(refusal).lower()
                 named = (o for o, words in _OPTIONS.items() if any(w in said for w in words))

@@ -1,7 +1,7 @@
 """Reading a model's reply: exactly one object of the shape asked for, or an error."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -28,8 +28,7 @@ def read_reply(text: str, shape: type[Shape]) -> Shape:
     return found[0]
 
 
-@cache
-def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
+def _schema_of(shape: type[BaseModel]) -> dict[str, Any]:
     """Self-contained, closed and without titles: what strict providers want, in few tokens."""
     schema = shape.model_json_schema()
     definitions = schema.pop("$defs", {})
@@ -46,6 +45,9 @@ def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
         return node
 
     return tidy(schema)
+
+
+schema_of: Callable[[type[BaseModel]], dict[str, Any]] = cache(_schema_of)
 
 
 def _objects(text: str) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from prefect import task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 from prefect.task_runners import ThreadPoolTaskRunner
@@ -37,7 +37,7 @@ def _carry_out(
 
 
 # Not a decorator: Dask must find the function by its name, or it would pickle `_jobs` with it.
-_batch = task(
+_batch = Task(
     _carry_out, name="batch", task_run_name="{name}", cache_policy=NO_CACHE, persist_result=False
 )
 
@@ -48,7 +48,7 @@ def task_runner(settings: Settings) -> Iterator[Runner]:
         with ThreadPoolTaskRunner[Any](max_workers=LANES) as threads:
             yield partial(_run, threads, lambda: 1)
         return
-    from prefect_dask import DaskTaskRunner
+    from prefect_dask.task_runners import DaskTaskRunner
 
     if settings.runner == "dask":
         cluster: dict[str, Any] = {
@@ -77,13 +77,15 @@ def _run(
     }
     _jobs[job.attempt] = job
     try:
-        futures: list[PrefectFuture[None]] = [
+        futures: list[PrefectFuture[Any]] = [
             runner.submit(_batch, parameters={**shared, "name": name}) for name in names
         ]
         # All are waited for, also after a failure, so that no task writes after the run has ended.
         results = [future.result(raise_on_failure=False) for future in futures]
     finally:
         del _jobs[job.attempt]
-    errors = [result for result in results if isinstance(result, BaseException)]
+    errors: list[BaseException] = [
+        result for result in results if isinstance(result, BaseException)
+    ]
     if errors:
         raise next((error for error in errors if not isinstance(error, RagsynthError)), errors[0])

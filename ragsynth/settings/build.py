@@ -44,7 +44,7 @@ class BuildSettings(Section):
     max_copied_words: int = Field(7, ge=1)
     rivals: int = Field(3, ge=1, le=20)
     closed_book_match: Share = 0.8
-    dedup_similarity: Share = 0.8
+    dedup_similarity: Share = 0.75
 
     overlap: Share | None = None
     spare: float = Field(0.5, ge=0)  # sound candidates that `balance` may drop, for each it takes

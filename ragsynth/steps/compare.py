@@ -10,7 +10,7 @@ from ragsynth.errors import InputError
 from ragsynth.metrics.catalogue import METRICS
 from ragsynth.records import Evaluation
 from ragsynth.settings import Settings
-from ragsynth.steps.outcome import Incomplete
+from ragsynth.steps.outcome import Incomplete, Made, Scored, Usage
 from ragsynth.steps.score import score_samples
 from ragsynth.store.run_file import SUFFIXES, read_run
 from ragsynth.store.store import Store
@@ -30,8 +30,10 @@ def compare(
     store = Store(settings.outputs)
     runs = [load_evaluation(reference, store) for reference in (base, *new)]
     if rescore:
-        metrics = settings.metrics or _metrics_of(runs)
-        runs = [_rescored(run, settings.model_copy(update={"metrics": metrics})) for run in runs]
+        judging = settings.model_copy(update={"metrics": settings.metrics or _metrics_of(runs)})
+        for at, run in enumerate(runs):
+            runs[at], usage = _rescored(run, judging)
+            judging = usage.taken_from(judging)
     return compare_runs(runs[0], runs[1:], settings.compare, by)
 
 
@@ -56,14 +58,17 @@ def _metrics_of(runs: Sequence[Evaluation]) -> tuple[str, ...]:
     return tuple(metric for metric in used if metric in METRICS)
 
 
-def _rescored(old: Evaluation, settings: Settings) -> Evaluation:
+def _rescored(old: Evaluation, settings: Settings) -> tuple[Evaluation, Usage]:
     store = Store(settings.outputs)
     inherited = {name: getattr(old.run, name) for name in ("dataset", "version", "target", "meta")}
     try:
-        run = score_samples(old.samples, settings, source=old.run.run_id, **inherited).run
+        scored: Scored | Made = score_samples(
+            old.samples, settings, source=old.run.run_id, **inherited
+        )
     except Incomplete as incomplete:
-        run = incomplete.outcome.run
-        if not failed_by_target(store.evaluation(run.run_id)):
+        scored = incomplete.outcome
+        if not failed_by_target(store.evaluation(scored.run.run_id)):
             raise
     # Shown under the old name but not stored under it, so that a label keeps its run.
-    return replace(store.evaluation(run.run_id), run=replace(run, label=name_of(old.run)))
+    run = replace(scored.run, label=name_of(old.run))
+    return replace(store.evaluation(run.run_id), run=run), scored.usage

@@ -40,20 +40,24 @@ def sample_rag(path: Path, settings: Settings, top_k: int, port: int = 0) -> Ite
 def demo(settings: Settings, size: int) -> Demo:
     corpus = templates() / "corpora" / "en"
     made = build(corpus, _NAME, size, settings)
-
-    def run(label: str, top_k: int, chunk_size: int, port: int | None = None) -> Scored:
-        chunking = settings.corpus.model_copy(update={"chunk_size": chunk_size})
-        served = settings.model_copy(update={"corpus": chunking})
-        with sample_rag(corpus, served, top_k, port or 0) as url:
-            # A workspace's own [target] has headers and expressions meant for another system.
-            aimed = settings.model_copy(update={"target": TargetSettings(url=url)})
-            meta = {"retriever": f"top {top_k} of {chunk_size} characters"}
-            return evaluate(_NAME, aimed, label=label, meta=meta)
-
-    healthy = run("demo", 3, 1000)
+    settings = made.usage.taken_from(settings)
+    healthy = _evaluate(corpus, settings, "demo", top_k=3, chunk_size=1000)
     # At the same address, so that the two runs are one target's history.
-    weak = run("demo-weak", 1, 50, urlsplit(healthy.run.target or "").port)
+    port = urlsplit(healthy.run.target or "").port or 0
+    settings = healthy.usage.taken_from(settings)
+    weak = _evaluate(corpus, settings, "demo-weak", top_k=1, chunk_size=50, port=port)
     base, new = healthy.run.run_id, weak.run.run_id
     return Demo(
         made, healthy, compare(base, [new], settings), report(new, None, settings, base=base)
     )
+
+
+def _evaluate(
+    corpus: Path, settings: Settings, label: str, top_k: int, chunk_size: int, port: int = 0
+) -> Scored:
+    chunking = settings.corpus.model_copy(update={"chunk_size": chunk_size})
+    with sample_rag(corpus, settings.model_copy(update={"corpus": chunking}), top_k, port) as url:
+        # A workspace's own [target] has headers and expressions meant for another system.
+        aimed = settings.model_copy(update={"target": TargetSettings(url=url)})
+        meta = {"retriever": f"top {top_k} of {chunk_size} characters"}
+        return evaluate(_NAME, aimed, label=label, meta=meta)

@@ -127,7 +127,10 @@ def _ended(job: Job, error: BaseException) -> BaseException:
         with suppress(OSError):  # on a full disk; the run then shows as interrupted
             job.work.put("run", [run])
         if isinstance(error, RagsynthError):
-            error.args = (f"{error} To go on from here: ragsynth resume {run_id}",)
+            advice = f"To go on from here: ragsynth resume {run_id}"
+            if isinstance(error, InputError) and job.work.names("samples"):
+                advice += f"; or, with another judge or metrics: ragsynth score {run_id}"
+            error.args = (f"{error} {advice}",)
     elif not job.store.is_committed(run_id):
         job.work.discard()
         return error

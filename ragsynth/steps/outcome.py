@@ -7,6 +7,7 @@ from ragsynth.errors import Stopped
 from ragsynth.records import Call, Estimate, Measure, Reject, Run
 from ragsynth.report.blocks import Block, Heading, Paragraph, Table, shorten
 from ragsynth.report.runs import card_blocks, estimate_blocks
+from ragsynth.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,15 @@ class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
     cost: float | None = 0.0  # None if any price is unknown
+
+    def taken_from(self, settings: Settings) -> Settings:
+        """The caps that are left for the next run of the same command."""
+        calls, cost = settings.max_calls, settings.max_cost
+        left = {
+            "max_calls": calls and max(0, calls - self.calls),
+            "max_cost": cost and max(0.0, cost - (self.cost or 0.0)),
+        }
+        return settings.model_copy(update=left)
 
     def blocks(self) -> Iterator[Block]:
         if self.calls or self.cached:

@@ -1,9 +1,12 @@
 """Finishing a run that stopped early."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from ragsynth.errors import InputError
+from ragsynth.analysis.health import assess
+from ragsynth.errors import GateFailed, InputError, Stopped
 from ragsynth.settings import Settings
+from ragsynth.settings.secrets import masked
 from ragsynth.steps.evaluate import finish_evaluation
 from ragsynth.steps.importing import finish_import
 from ragsynth.steps.job import Job
@@ -11,18 +14,34 @@ from ragsynth.steps.lifecycle import resumed
 from ragsynth.steps.outcome import Made, Scored
 from ragsynth.steps.rounds import finish_set
 from ragsynth.steps.score import finish_scoring
+from ragsynth.store.store import Store
+
+
+def _finish_monitoring(job: Job) -> Scored:
+    scored = finish_scoring(job)
+    status, headline = assess(scored.estimates, job.settings.monitor)
+    if status == "alert":
+        raise GateFailed(headline, "alert")
+    if status == "too_little_traffic":
+        raise Stopped(headline)
+    return replace(scored, notes=(*scored.notes, headline))
+
 
 _FINISHERS: dict[str, Callable[[Job], Scored | Made]] = {
     "evaluate": finish_evaluation,
     "score": finish_scoring,
-    "monitor": finish_scoring,
+    "monitor": _finish_monitoring,
     "build": finish_set,
     "refresh": finish_set,
     "import": finish_import,
 }
 
 
-def resume(run_id: str, settings: Settings) -> Scored | Made:
+def resume(run_id: str, settings: Settings, *, target_given: bool = False) -> Scored | Made:
+    """A target is given only to supply a secret that was not stored; it cannot be changed."""
+    asked = Store(settings.outputs).find_run(run_id).target
+    if target_given and masked(settings.target).url != asked:
+        raise InputError(f"Run {run_id} asks {asked}. For another target, run `evaluate` again.")
     with resumed(run_id, settings) as job:
         if job.run.kind == "ingest":
             job.work.remove("run")

@@ -169,8 +169,10 @@ def score_batch(job: Job, name: str) -> None:
     for scorer in panel:
         heard = drawn_from(samples, plan) if isinstance(scorer.judge, LlmJudge) else samples
         is_local_judge = isinstance(scorer.judge, LocalJudge)
-        hear = partial(_remembered, job, scorer) if is_local_judge else scorer.score
-        hear = job.counted(hear, len(heard) * len(panel))
+        hear = job.counted(
+            partial(_remembered, job, scorer) if is_local_judge else scorer.score,
+            len(heard) * len(panel),
+        )
         if isinstance(scorer.judge, LlmJudge):
             _prepare(job, scorer, scorer.judge, heard)
             rows = job.each(hear, heard)

@@ -119,6 +119,7 @@ class Store:
             run
             for run in self.runs()
             if run.version and run.kind not in SCORING_KINDS and name in (None, run.dataset)
+            if self.is_committed(run.run_id)
         ]
         return sorted(made, key=lambda run: -(run.version or 0)) if name else made
 
@@ -169,6 +170,11 @@ class Store:
         return [record(Baseline, row) for row in self.rows("FROM baselines ORDER BY pinned_at")]
 
     def samples(self, run_id: str) -> Iterator[Sample]:
+        """Also of an unfinished run, once its target has answered everything."""
+        work = self.work(run_id)
+        batches = [] if self.is_committed(run_id) else work.names("samples")
+        if batches and len(batches) >= len(work.names("goldens")):
+            return (sample for name in batches for sample in work.read(name, Sample))
         self._scored_run(run_id)
         return map(sample_of, self._read("replies", run_id))
 
@@ -209,7 +215,8 @@ class Store:
     def _unfinished(self) -> Iterator[Run]:
         for folder in (self.root / "work").glob("*"):
             work = Work(folder)
-            with suppress(FileNotFoundError, NotADirectoryError):  # being made or committed
+            # Being made or committed just now, or left empty by a power cut.
+            with suppress(FileNotFoundError, NotADirectoryError, ValueError):
                 run = work.one("run", Run)
                 killed = run.status == "running" and not work.is_held()
                 yield replace(run, status="stopped", reason="interrupted") if killed else run

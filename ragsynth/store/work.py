@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -17,9 +17,7 @@ from ragsynth.store.files import atomic
 Record = TypeVar("Record")
 
 
-@cache
-def adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Work:
@@ -99,5 +97,4 @@ class Work:
 
 def _line(record: object) -> bytes:
     # The line break comes first, so that a record never continues a line that was cut short.
-    kind: Any = type(record)
-    return b"\n" + adapter(kind).dump_json(record)
+    return b"\n" + adapter(type(record)).dump_json(record)

@@ -11,7 +11,8 @@ _EASY_LENGTH = 220
 
 _DULL_SECTION = re.compile(
     r"(?:^|> )[\d. ]*(?:references?|bibliography|(?:table of )?contents|index|see also|further "
-    r"reading|external links|acknowledge?ments?|works cited|目次|参考文献|索引|脚注|関連項目|謝辞)\W*$",
+    r"reading|external links|acknowledge?ments?|works cited"
+    r"|目次|参考文献|索引|脚注|関連項目|謝辞)\W*$",
     re.I,
 )
 _NOT_A_FACT = re.compile(
@@ -35,10 +36,10 @@ _POINTS_BACK = re.compile(
 _ASKS = re.compile(r"[?？]\W*$|か。$")
 # What one study did or saw makes a question that only its readers could ask.
 _ABOUT_ITSELF = re.compile(
-    r"\b(?:[Ww]e|[Oo]ur|[Ff]ig(?:ure)?|Table|respectively|[Tt]h(?:e|is|ese) (?:\w+ )?(?:study|survey"
-    r"|results|findings|data|experiments?|procedure))\b|\bp ?[<=]|\b(?:was|were) (?:\w+ )?(?:perform"
-    r"|conduct|collect|us|analy[sz]|incubat|wash|add|obtain|calculat|observ|test|measur|appli|determin"
-    r"|assess|explor|includ|exclud|detect|compar|evaluat|prepar)ed\b"
+    r"\b(?:[Ww]e|[Oo]ur|[Ff]ig(?:ure)?|Table|respectively|[Tt]h(?:e|is|ese) (?:\w+ )?(?:study"
+    r"|survey|results|findings|data|experiments?|procedure))\b|\bp ?[<=]|\b(?:was|were) (?:\w+ )?"
+    r"(?:perform|conduct|collect|us|analy[sz]|incubat|wash|add|obtain|calculat|observ|test|measur"
+    r"|appli|determin|assess|explor|includ|exclud|detect|compar|evaluat|prepar)ed\b"
 )
 _TIMELESS = re.compile(r"\b(?:is|are|has|have|can)\b")
 _CONCRETE = re.compile(r"\d|(?<=[a-z,] )[A-Z]|[\u30a1-\u30fa]{3}")

@@ -4,6 +4,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 from ragsynth.records import Golden, QuestionType, Style
 from ragsynth.synthesis.candidates import Candidate, Passage, Task
@@ -18,7 +19,7 @@ EMBEDDED_MIX: dict[QuestionType, float] = {"factoid": 1.0}
 
 _FIRST_ROUND = 40  # small, so that a hopeless build is found out cheaply
 _LATER_ROUNDS = 240
-_LOOKAHEAD = 30  # passages tried for a type before it is taken to have none
+_LOOKAHEAD = 100  # new passages tried for a type before it is taken to have none
 SET_ASIDE = ("balance", "surplus")  # nothing is wrong with these questions themselves
 # A second try at a passage cannot mend these.
 _FINAL = (*SET_ASIDE, "dedup", "closed_book", "judge")
@@ -46,7 +47,7 @@ class Schedule:
     why_short: str = ""
     _tried: Counter[str] = field(default_factory=Counter)
     _kept: Counter[str] = field(default_factory=Counter)
-    _set_aside: deque[Passage] = field(default_factory=deque)
+    _set_aside: dict[Passage, set[str]] = field(default_factory=dict)  # and the types they failed
     _second_tries: deque[Task] = field(default_factory=deque)
 
     def wanted(self, goldens: Sequence[Golden]) -> Counter[str]:
@@ -108,17 +109,12 @@ class Schedule:
         self.given_up.append(kind)
 
     def _task(self, kind: QuestionType, style: Style) -> Task | None:
-        unsuited = []
-        sources: tuple[Passage, ...] = ()
-        while not sources and len(unsuited) < _LOOKAHEAD:
-            passage = self._set_aside.popleft() if self._set_aside else next(self.passages, None)
-            if passage is None:
-                break
-            if not (sources := self.sources(kind, passage)):
-                unsuited.append(passage)
-        self._set_aside.extend(unsuited)
-        if sources:
-            return Task(kind, style, sources)
+        passed_over = [each for each in self._set_aside if kind not in self._set_aside[each]]
+        for passage in chain(passed_over, islice(self.passages, _LOOKAHEAD)):
+            if sources := self.sources(kind, passage):
+                self._set_aside.pop(passage, None)
+                return Task(kind, style, sources)
+            self._set_aside.setdefault(passage, set()).add(kind)
         again = next((task for task in self._second_tries if task.question_type == kind), None)
         if again:
             self._second_tries.remove(again)

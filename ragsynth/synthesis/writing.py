@@ -47,7 +47,8 @@ By `style`: question is a full, short question; query is a few words typed into 
 passage; for multi_hop, `second_evidence` is the same from the second. `reference` is the short
 answer. Both are "" for unanswerable. `reworded` asks the same, in the same style, in everyday words
 that the passage does not use, keeping its names. If there is nothing to ask, `question` is "".
-If given, `audience` is who asks, `real_queries` show their manner, and `failed` is a try to improve on.
+If given, `audience` is who asks, `real_queries` show their manner, and `failed` is an earlier
+try to improve on.
 Reply: {"evidence": "...", "reference": "...", "question": "...", "reworded": "..."}""",
     "answer": """
 Answer `question` from `passage` alone. `evidence` is the sentence that proves the answer, copied

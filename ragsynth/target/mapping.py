@@ -47,7 +47,7 @@ class ReplyMapping:
                 "mapping",
             )
         for part, value in (("answer", answer), ("contexts", contexts)):
-            if value is _ABSENT and part not in self._off:
+            if value is _ABSENT and part not in self._off and not self._expressions:
                 _refuse_if_renamed(part, document)
         items = None if contexts is _ABSENT else _items(contexts)
         return Reply(

@@ -8,10 +8,11 @@ from functools import cached_property
 from ragsynth.text.sentences import Span
 from ragsynth.text.words import CJK
 
-# Letters and digits, and the signs that change what a number means: 3.0 is not 30, nor -5 5.
+# Letters and digits, and the signs that change their meaning: 3.0, -5, < 40, C++.
 _PIECE = re.compile(
     r"(?:[^\W_][\u0300-\u036f\u3099\u309a]*)+"
     r"|(?<=\d)[.．:/](?=\d)|(?<![\w)\-])[-−](?=\d)|[%％$€£¥￥≤≥]"
+    r"|(?:(?<=\s)<|(?<=\w )>)=?(?= ?\d)|(?<=[A-Za-z])(?:\+\+?|#)(?![\w+])"
 )
 _WORD_CHARACTER = re.compile(rf"[^\W_{CJK}]")
 

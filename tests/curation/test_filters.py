@@ -72,6 +72,9 @@ def test_a_sentence_that_repeats_its_question_does_not_leak():
         (("When was Orla founded?", "1990"), ("when was orla founded", "1991"), True),
         (("Who won in 2016?", None), ("Who won in 2017?", None), False),
         (("Where is Orla based?", None), ("Where is Vend based?", None), False),
+        (("Who built Orla?", None), ("When was Orla built?", None), False),
+        (("Is the X-200 loud?", None), ("Is the X-300 loud?", None), False),
+        (("Is the X-200 loud?", None), ("Is the pump loud?", None), True),
         (("What is covered?", None), ("What is not covered?", None), False),
         (("Who leads Orla?", "Its founder"), ("Who runs Orla?", "The board"), False),
         (("保証は何年ですか？", "2年"), ("保証期間はどのくらい？", "2年間"), True),
@@ -103,3 +106,23 @@ def test_evidence_holds_only_while_it_says_the_same(now, holds):
     golden = before.anchor(Golden("id", "Why?", evidence=(Evidence(1, old),)))
 
     assert bool(after.carry([golden], before).kept) == holds
+
+
+def carried(old, new, quote, at=0):
+    before, after = (Anchors([Document("a", "A", text, digest(text))]) for text in (old, new))
+    start = old.index(quote, at)
+    span = Evidence(1, quote, "a", digest(old), start, start + len(quote))
+    return bool(after.carry([Golden("id", "Why?", evidence=(span,))], before).kept)
+
+
+@pytest.mark.parametrize(("old", "new"), [("load is < 40 W", "load is > 40 W"), ("C++", "C#")])
+def test_a_changed_sign_is_a_changed_fact(old, new):
+    assert not carried(f"Use {old} here.", f"Use {new} here.", f"Use {old} here.")
+
+
+def test_a_sentence_that_stood_twice_is_told_from_its_twin():
+    quote = "The warranty lasts two years."
+    old = f"# Alpha\n\n{quote}\n\n# Beta\n\n{quote}"
+    new = old.replace("two", "five", 1)
+
+    assert (carried(old, new, quote), carried(old, new, quote, at=20)) == (False, True)

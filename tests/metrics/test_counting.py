@@ -37,6 +37,7 @@ def test_a_similarity_of_one_half_counts_for_precision_and_not_for_recall():
     "context",
     [
         f"{OTHER * 30} {QUOTE} {OTHER * 30}",
+        f"Keep the load <max at all times. {QUOTE} See Settings > Power.",
         QUOTE.upper().replace(" ", "\n  "),
         QUOTE.replace("30 days", '<b class="x">30&nbsp;days</b>'),
         QUOTE.replace("returned", "[**returned**](https://example.com/returns)"),

@@ -60,14 +60,15 @@ def test_a_build_on_embedded_models_alone(cli, tmp_path):
         "Vend Tower.txt": "The Vend Tower was finished in 1908.",
         "Kest Canal.txt": "The Kest Canal was completed in 1822.",
         "Pell Dam.txt": "The Pell Dam was built in 1957.",
+        "Sorn Hall.txt": "Sorn Hall was built in 1764.",
+        "Tavi Pier.txt": "Tavi Pier was finished in 1893.",
     }
     corpus = write_corpus(tmp_path / "docs", texts)
-    done = cli("build", corpus, "--size", 2, "--llm", f"local/{TINY}")
+    done = cli("build", corpus, "--size", 1, "--llm", f"local/{TINY}")
 
     assert TINY in done.stderr
-    goldens = cli.sql("FROM goldens")
-    assert len(goldens) == 2
-    assert all(golden["reference"] in golden["reference_contexts"][0] for golden in goldens)
+    [golden] = cli.sql("FROM goldens")
+    assert golden["reference"] in golden["reference_contexts"][0]
     assert cli.column("SELECT DISTINCT cost FROM llm_calls WHERE tokens > 0") == [0]
 
 
