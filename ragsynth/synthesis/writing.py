@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from ragsynth.errors import ModelFailure
 from ragsynth.protocols import LLM, Request
-from ragsynth.records import Golden, golden_id
+from ragsynth.records import Golden, QuestionType, golden_id
 from ragsynth.synthesis import small_model
 from ragsynth.synthesis.candidates import Candidate, Task
 from ragsynth.text.prompts import messages
@@ -17,8 +17,8 @@ from ragsynth.text.words import language
 
 class Written(BaseModel):
     evidence: str
-    reference: str
     question: str
+    answer: str
     reworded: str = ""
 
 
@@ -26,9 +26,14 @@ class TwoHops(Written):
     second_evidence: str
 
 
+class Unanswered(BaseModel):
+    question: str
+    reworded: str = ""
+
+
 class Answered(BaseModel):
     evidence: str
-    reference: str
+    answer: str
 
 
 PROMPTS = {
@@ -36,24 +41,38 @@ PROMPTS = {
 You write one test question for a search assistant, from `passages` of its documents and about
 their `focus`. The asker has never seen the documents: the question names its subject, asks for one
 specific thing, never speaks of a text, passage, study or author, and does not give its answer away.
-Write in the passages' language.
-By `type`:
-- factoid: one stated fact answers it.
-- reasoning: the answer follows from stated facts by a comparison, a sum, a cause or a rule.
-- multi_hop: it cannot be answered without a fact from each of the two passages.
-- unanswerable: a user might well ask it of this subject, but the passage does not tell.
-By `style`: question is a full, short question; query is a few words typed into a search box.
-`evidence` is the sentence or run of sentences that proves the answer, copied exactly from the first
-passage; for multi_hop, `second_evidence` is the same from the second. `reference` is the short
-answer. Both are "" for unanswerable. `reworded` asks the same, in the same style, in everyday words
-that the passage does not use, keeping its names. If there is nothing to ask, `question` is "".
-If given, `audience` is who asks, `real_queries` show their manner, and `failed` is an earlier
-try to improve on.
-Reply: {"evidence": "...", "reference": "...", "question": "...", "reworded": "..."}""",
+Write in the passages' language. If `style` is query, write a few words as typed into a search box.
+`reworded` asks the same, in the same style, in everyday words that the passage does not use, and
+keeps its names. If given, `audience` is who asks, `real_queries` show their manner, and `failed` is
+an earlier try to improve on.""",
     "answer": """
 Answer `question` from `passage` alone. `evidence` is the sentence that proves the answer, copied
-exactly, and `reference` is the short answer. Both are "" if the passage does not tell.
-Reply: {"evidence": "...", "reference": "..."}""",
+exactly, and `answer` is a few words. Both are "" if the passage does not tell.
+Reply: {"evidence": "...", "answer": "..."}""",
+}
+_ANSWERED = """
+`evidence` is the sentence or run of sentences that proves the answer, copied exactly from the first
+passage. `answer` is the correct answer, in a few words.
+Reply: {"evidence": "...", "question": "...", "answer": "...", "reworded": "..."}"""
+# Each call is told of its own type alone: a model that reads of all four mixes them up.
+_TYPES: dict[QuestionType, tuple[type[BaseModel], str]] = {
+    "factoid": (Written, "One stated fact answers the question." + _ANSWERED),
+    "reasoning": (
+        Written,
+        "The answer follows from stated facts by a comparison, a sum, a cause or a rule."
+        + _ANSWERED,
+    ),
+    "multi_hop": (
+        TwoHops,
+        "The question cannot be answered without a fact from each of the two passages."
+        + _ANSWERED
+        + '\nAdd "second_evidence": the same, from the second passage.',
+    ),
+    "unanswerable": (
+        Unanswered,
+        "Ask what a user might well want to know of this subject, but the passage does not tell.\n"
+        'Reply: {"question": "...", "reworded": "..."}',
+    ),
 }
 
 
@@ -74,11 +93,11 @@ class Writer:
             return empty.rejected("writer", str(failure))
         if isinstance(reply, small_model.Written):
             reply = Written(
-                evidence=task.passages[0].fact, reference=reply.answer, question=reply.question
+                evidence=task.passages[0].fact, answer=reply.answer, question=reply.question
             )
         question = getattr(reply, "question", empty.golden.user_input).strip()
         answerable = task.question_type != "unanswerable"
-        reference = reply.reference.strip() if answerable else None
+        reference = reply.answer.strip() if answerable else None
         candidate = _candidate(task, question, reference, getattr(reply, "reworded", "").strip())
         if not question or reference == "":
             return candidate.rejected("writer", "the writer found no question and answer here")
@@ -112,8 +131,8 @@ class Writer:
             "failed": task.failed and f"{task.failed.user_input} ({task.failed.reason})",
         }
         given = {name: value for name, value in material.items() if value}
-        shape = TwoHops if task.question_type == "multi_hop" else Written
-        return self._request("write", messages(prompts["write"], given), shape)
+        shape, of_type = _TYPES[task.question_type]
+        return self._request("write", messages(f"{prompts['write']}\n{of_type}", given), shape)
 
     def _request(self, step: str, prompt: list[dict[str, str]], shape: Any) -> Request[Any]:
         # The embedded model always writes valid JSON, so asking again would change nothing.

@@ -26,7 +26,7 @@ def test_the_demo_builds_evaluates_compares_and_reports(cli, model):
         fact = material["passages"][0]["focus"]
         words = content_words(fact)
         question = f"What about {' and '.join(words[:3])}?"
-        return {"evidence": fact, "reference": " ".join(words[-2:]), "question": question}
+        return {"evidence": fact, "answer": " ".join(words[-2:]), "question": question}
 
     model.scripts["write"] = write
     model.scripts["check"] = lambda material: {

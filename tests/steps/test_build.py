@@ -84,11 +84,11 @@ def test_the_same_seed_gives_the_same_set_and_another_seed_another(cli, model, c
     [
         ("writer", lambda usual: {"question": ""}),
         ("language", lambda usual: {"question": "この部品は何回もちますか？"}),
-        ("leakage", lambda usual: {"question": f"Does it last {usual['reference']} or so?"}),
+        ("leakage", lambda usual: {"question": f"Does it last {usual['answer']} or so?"}),
         ("standalone", lambda usual: {"question": f"According to the text, {usual['question']}"}),
-        ("overlap", lambda u: {"question": u["evidence"], "reference": "a long time"}),
+        ("overlap", lambda u: {"question": u["evidence"], "answer": "a long time"}),
         ("grounded", lambda usual: {"evidence": "A sentence that the passage does not hold."}),
-        ("grounded", lambda usual: {"reference": "7777777 cycles"}),
+        ("grounded", lambda usual: {"answer": "7777777 cycles"}),
         ("dedup", lambda usual: {"question": "How long will spare parts last?"}),
     ],
 )
@@ -127,7 +127,7 @@ def test_closed_book_drops_what_the_model_knows(cli, model, corpus):
     def script(asked):
         if asked.step == "write":
             reply = model.usual(asked)
-            known[reply["question"]] = reply["reference"] if reply["reference"] < "5" else "no idea"
+            known[reply["question"]] = reply["answer"] if reply["answer"] < "5" else "no idea"
         if asked.step == "closed_book":
             assert "rated" not in json.dumps(asked.body)
             return {"answers": [known[q] for q in asked.material["questions"].values()]}
@@ -247,7 +247,7 @@ def test_faq_entries_and_one_long_manual_both_give_n(cli, model, tmp_path, write
 
 
 def test_a_golden_costs_at_most_three_calls_when_four_in_five_pass(cli, model, tmp_path):
-    spoil_writing(model, lambda usual: {"reference": "7777777 cycles"}, one_in=5)
+    spoil_writing(model, lambda usual: {"answer": "7777777 cycles"}, one_in=5)
 
     build(cli, write_corpus(tmp_path / "many", documents(100)), 40)
     assert len(model.asked) <= 3 * 40

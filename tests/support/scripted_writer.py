@@ -42,18 +42,18 @@ def write(material):
         name, number = _JAPANESE_FACT.search(first).groups()
         return {
             "evidence": first,
-            "reference": f"{number}回",
+            "answer": f"{number}回",
             "question": f"{name}は何回もちますか？",
         }
     found = _FACT.search(first)
     if not found:
-        return {"evidence": "", "reference": "", "question": ""}
+        return {"evidence": "", "answer": "", "question": ""}
     name, part, number = found.groups()
     terse = material["style"] == "query"
     question = f"{name} {part} lifetime usage" if terse else f"How long will a {name} {part} last?"
-    reply = {"evidence": first, "reference": f"{number} cycles", "question": question}
+    reply = {"evidence": first, "answer": f"{number} cycles", "question": question}
     if material["type"] == "unanswerable":
-        return {"evidence": "", "reference": "", "question": f"Who sells a {name} {part} cheaply?"}
+        return {"evidence": "", "answer": "", "question": f"Who sells a {name} {part} cheaply?"}
     if material["type"] == "multi_hop":
         other = _FACT.search(others[0])
         question = f"Which lasts longer, a {name} {part} or a {other[1]} {other[2]}?"
@@ -64,7 +64,7 @@ def write(material):
 def answer(material):
     asked = set(content_words(material["question"]))
     best = max(sentences(material["passage"]), key=lambda s: len(asked & set(content_words(s))))
-    return {"evidence": best, "reference": f"{_FACT.search(best)[3]} cycles"}
+    return {"evidence": best, "answer": f"{_FACT.search(best)[3]} cycles"}
 
 
 def _other(item, passage):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ragsynth.errors import InputError
-from ragsynth.store.sheets.cells import as_text
+from ragsynth.store.sheets.cells import as_text, tidy
 from ragsynth.store.sheets.files import read_rows
 from ragsynth.text.decoding import decode
 
@@ -24,7 +24,7 @@ def read_queries(path: Path, columns: Mapping[str, str]) -> list[str]:
         cells = [
             next((as_text(r.values[n]) or "" for n in _NAMES if n in r.values), "") for r in rows
         ]
-    queries = [" ".join(cell.split()) for cell in cells if cell.strip()]
+    queries = [" ".join(tidy(cell).split()) for cell in cells if tidy(cell)]
     if not queries:
         raise InputError(
             f"{path} holds no queries. Give a .txt file with one on each line, or a sheet with a "
