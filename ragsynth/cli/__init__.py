@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import gc
 import io
 import sys
 
@@ -47,6 +48,7 @@ app.add_typer(_baseline, name="baseline")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at Python's 700, it keeps sweeping what litellm and torch imported
     if isinstance(sys.stdout, io.TextIOWrapper):  # Japanese text, on a terminal that lacks it
         sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="ragsynth")

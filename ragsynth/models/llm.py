@@ -9,7 +9,7 @@ from ragsynth.errors import Unusable
 from ragsynth.models import embedded
 from ragsynth.models.faults import Refused
 from ragsynth.models.gateway import Errand, Gateway
-from ragsynth.models.providers import endpoint_of, is_local, litellm
+from ragsynth.models.providers import bookkeeping, endpoint_of, is_local, litellm
 from ragsynth.models.replies import read_reply, schema_of
 from ragsynth.protocols import Request, Shape
 from ragsynth.records import digest
@@ -87,6 +87,7 @@ class Chat:
                 max_retries=0,
                 drop_params=True,
                 **arguments,
+                **bookkeeping(self.name, arguments["messages"]),
             )
 
         # No tokeniser makes more tokens than there are bytes.

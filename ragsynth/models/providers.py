@@ -3,6 +3,8 @@
 import logging
 import os
 import threading
+import uuid
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -25,6 +27,36 @@ def litellm() -> Any:
     module.suppress_debug_info = True  # it prints to stdout
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     return module
+
+
+def bookkeeping(model: str, messages: list[dict[str, str]]) -> dict[str, Any]:
+    """Arguments for a completion that spare it litellm's pricing and logging.
+
+    We keep our own account, and those two are half of the CPU time of a call.
+    """
+    call_id = uuid.uuid4().hex
+    log = _silent_log()(
+        model=model,
+        messages=messages,
+        stream=False,
+        call_type="completion",
+        start_time=datetime.now(),
+        litellm_call_id=call_id,
+        function_id=call_id,
+    )
+    return {"litellm_logging_obj": log, "litellm_call_id": call_id}
+
+
+@cache
+def _silent_log() -> Any:
+    litellm()
+    from litellm.litellm_core_utils.litellm_logging import Logging
+
+    def nothing(*_: Any, **__: Any) -> None:
+        return None
+
+    skipped = ("response_cost_calculator", "success_handler", "pre_call", "post_call")
+    return type("SilentLog", (Logging,), dict.fromkeys(skipped, nothing))
 
 
 def is_local(model: str) -> bool:
