@@ -41,6 +41,11 @@ class Cli:
         return [next(iter(row.values())) for row in self.sql(query, *arguments)]
 
 
+def pytest_collection_modifyitems(items):
+    """The deployments take half of the time, so one worker starts on them at once."""
+    items.sort(key=lambda item: item.path.parent.name != "orchestration")
+
+
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch):
     for name in os.environ:

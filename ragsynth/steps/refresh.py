@@ -19,6 +19,7 @@ from ragsynth.store.store import Store
 from ragsynth.synthesis.candidates import Task
 from ragsynth.synthesis.passages import Library
 from ragsynth.text.sentences import sentence_spans, sentences
+from ragsynth.text.terms import names, stems
 
 _AN_EDIT = 55  # per cent alike: below this, a sentence is not the old one changed
 
@@ -62,7 +63,12 @@ def _edited(retired: Sequence[Golden], library: Library, changed: Sequence[str])
         homes = {old.doc_id} if old.doc_id in library.documents else set(changed)
         options = []
         for passage in library.search(f"{golden.user_input} {old.quote}", 20):
-            spans = sentence_spans(passage.text) if passage.chunk.doc_id in homes else []
+            # A like sentence elsewhere may be about another product, so it must name the subject.
+            held = set(stems(f"{passage.topic} {passage.text}"))
+            is_ours = passage.chunk.doc_id == old.doc_id or names(golden.user_input) <= held
+            spans = (
+                sentence_spans(passage.text) if is_ours and passage.chunk.doc_id in homes else []
+            )
             runs = [(start, spans[at : at + width][-1][1]) for at, (start, _) in enumerate(spans)]
             options += [replace(passage, focus=run) for run in runs]
         best = max(options, key=lambda each: fuzz.ratio(each.fact, old.quote), default=None)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -50,6 +51,18 @@ def until(probe):
     return found
 
 
+class Patient(httpx.HTTPTransport):
+    """A busy Prefect server on SQLite fails a request now and then; its own client asks again."""
+
+    def handle_request(self, request):
+        def answered():
+            response = super(Patient, self).handle_request(request)
+            response.read()
+            return response.status_code < 500 and response
+
+        return until(answered)
+
+
 def stop(process):
     process.terminate()
     process.wait(60)
@@ -86,7 +99,9 @@ def site(tmp_path_factory):
         env["PREFECT_API_URL"] = json.loads("".join(up.stdout.readline() for _ in range(3)))[
             "api_url"
         ]
-        api = cleanup.enter_context(httpx.Client(base_url=env["PREFECT_API_URL"], timeout=60))
+        api = cleanup.enter_context(
+            httpx.Client(base_url=env["PREFECT_API_URL"], timeout=60, transport=Patient())
+        )
         yield SimpleNamespace(api=api, hook=hook, model=model, start=start)
 
 
@@ -94,7 +109,10 @@ def run(site, deployment, **parameters):
     """The state in which the flow run ends, and its id."""
     found = site.api.get(f"/deployments/name/{deployment}").json()
     asked = {"parameters": json.loads(json.dumps(parameters, default=str))}
-    made = site.api.post(f"/deployments/{found['id']}/create_flow_run", json=asked).json()
+    asked["idempotency_key"] = uuid.uuid4().hex
+    made = site.api.post(f"/deployments/{found['id']}/create_flow_run", json=asked)
+    assert made.is_success, made.text
+    made = made.json()
 
     def ended():
         state = site.api.get(f"/flow_runs/{made['id']}").json()["state"]

@@ -16,7 +16,9 @@ CONCURRENCY = 4
 
 
 def start(*arguments):
-    command = [sys.executable, "-m", "ragsynth", *map(str, arguments)]
+    # A background job inherits an ignored Ctrl-C, which a terminal's does not.
+    code = "import signal as s; s.signal(2, s.default_int_handler); import ragsynth.__main__"
+    command = [sys.executable, "-c", code, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -45,7 +45,9 @@ def test_only_changed_and_deleted_evidence_retires(cli, model, goldens, tmp_path
     assert cli.sql(BAD_QUOTES) == []
 
 
-def test_the_top_up_asks_the_changed_fact_again_and_then_new_documents(cli, goldens, tmp_path):
+def test_the_top_up_asks_the_changed_fact_again_and_then_new_documents(
+    cli, model, goldens, tmp_path
+):
     docs, old = tmp_path / "docs", goldens["doc00.md"]
     edit(docs / "doc00.md", lambda text: text.replace(old["reference"], "14 cycles"))
     edit(docs / "doc05.md", lambda text: f"{text}\n{fact('Older', 'gasket', 555)}\n")
@@ -59,6 +61,7 @@ def test_the_top_up_asks_the_changed_fact_again_and_then_new_documents(cli, gold
         ("777 cycles", {}),
     ]
     assert added[0]["user_input"] == old["user_input"]
+    assert model.steps()["answer"] == 1
 
 
 def write_settings(folder):
