@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ragsynth.metrics.arithmetic import Result, average_precision
 from ragsynth.records import Sample, Verdict
@@ -17,11 +18,12 @@ _MARKUP = re.compile(
 # Japanese character says about as much as three letters.
 _AT_A_BORDER = 12
 _ANYWHERE = 36
+_OPENING = 6  # characters searched for, so that not every length of overhang need be tried
 
 
 def evidence_recall(sample: Sample, rank: int | None = None, budget: int | None = None) -> Result:
     contexts = _within(sample.reply.retrieved_contexts or (), rank, budget)
-    folded = [_plain(context) for context in contexts]
+    folded = tuple(map(_plain, contexts))
     verdicts = []
     for alternatives in sample.golden.hops:
         found, quote = max((_share_found(each.quote, folded), each.quote) for each in alternatives)
@@ -32,7 +34,7 @@ def evidence_recall(sample: Sample, rank: int | None = None, budget: int | None 
 
 def evidence_precision(sample: Sample) -> Result:
     contexts = sample.reply.retrieved_contexts or ()
-    folded = [_plain(context) for context in contexts]
+    folded = tuple(map(_plain, contexts))
     holders = set()
     for span in sample.golden.evidence:
         parts = _parts(_plain(span.quote), folded)
@@ -50,16 +52,18 @@ def _within(contexts: Sequence[str], rank: int | None, budget: int | None) -> It
             return
 
 
+@lru_cache(256)  # recall and precision read the same texts
 def _plain(text: str) -> str:
     return fold(html.unescape(_MARKUP.sub(" ", text))) or text.strip()
 
 
-def _share_found(quote: str, contexts: Sequence[str]) -> float:
+def _share_found(quote: str, contexts: tuple[str, ...]) -> float:
     plain = _plain(quote)
     return len(set().union(*_parts(plain, contexts))) / max(1, len(plain))
 
 
-def _parts(quote: str, contexts: Sequence[str]) -> list[set[int]]:
+@lru_cache(32)
+def _parts(quote: str, contexts: tuple[str, ...]) -> list[set[int]]:
     """For each context, the positions of the quote that it holds."""
     whole = [set(range(len(quote))) if quote in context else set() for context in contexts]
     bordering = [list(_at_borders(quote, context)) for context in contexts]
@@ -92,15 +96,21 @@ def _at_borders(quote: str, context: str) -> Iterator[range]:
             yield range(at, at + len(context))
             at = quote.find(context, at + 1)
         return
-    sizes = range(min(len(quote), len(context)), 0, -1)
-    if head := next(
-        (n for n in sizes if quote[n - 1] == context[-1] and context.endswith(quote[:n])), 0
-    ):
+    if head := _overhang(context, quote):
         yield range(head)
-    if tail := next(
-        (n for n in sizes if quote[-n] == context[0] and context.startswith(quote[-n:])), 0
-    ):
+    if tail := _overhang(quote, context):
         yield range(len(quote) - tail, len(quote))
+
+
+def _overhang(left: str, right: str) -> int:
+    """The length of the longest end of `left` with which `right` begins."""
+    opening = right[:_OPENING]
+    at = left.find(opening, max(0, len(left) - len(right)))
+    while at >= 0:
+        if right.startswith(left[at:]):
+            return len(left) - at
+        at = left.find(opening, at + 1)
+    return next((n for n in range(len(opening) - 1, 0, -1) if left.endswith(right[:n])), 0)
 
 
 def _anywhere(quote: str, context: str) -> set[int]:

@@ -43,4 +43,11 @@ def _ids(sample: Sample) -> tuple[set[str], set[str]]:
 
 
 def _closest(text: str, others: list[str]) -> float:
-    return max((Levenshtein.normalized_similarity(text, other) for other in others), default=0.0)
+    """0 for whatever is well under the threshold, which is quicker to tell."""
+    return max(
+        (
+            Levenshtein.normalized_similarity(text, other, score_cutoff=_SIMILAR - 0.01)
+            for other in others
+        ),
+        default=0.0,
+    )

@@ -10,15 +10,19 @@ from ragsynth.text.words import CJK
 
 # Letters and digits, and the signs that change their meaning: 3.0, -5, < 40, C++.
 _PIECE = re.compile(
-    r"(?:[^\W_][\u0300-\u036f\u3099\u309a]*)+"
+    r"[^\W_]+(?:[\u0300-\u036f\u3099\u309a]+[^\W_]*)*"
     r"|(?<=\d)[.．:/](?=\d)|(?<![\w)\-])[-−](?=\d)|[%％$€£¥￥≤≥]"
     r"|(?:(?<=\s)<|(?<=\w )>)=?(?= ?\d)|(?<=[A-Za-z])(?:\+\+?|#)(?![\w+])"
 )
+_SIGN = re.compile(r"[%$<>+#]|[-.:/]\d")  # wherever _PIECE could keep a sign in ASCII text
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _WORD_CHARACTER = re.compile(rf"[^\W_{CJK}]")
 
 
 def fold(text: str) -> str:
     """The text's letters and digits alone, in one case and width."""
+    if text.isascii() and not _SIGN.search(text):  # the usual case, many times faster
+        return text.encode().translate(None, _NOT_ALPHANUMERIC).decode().lower()
     return _plain("".join(_PIECE.findall(text)))
 
 

@@ -6,6 +6,7 @@ from ragsynth.metrics.arithmetic import average_precision
 from ragsynth.metrics.evidence import evidence_precision, evidence_recall
 from ragsynth.metrics.matching import string_precision, string_recall
 from ragsynth.records import Evidence, Golden, Reply, Sample, Verdict
+from ragsynth.text.quotes import fold
 
 QUOTE = "Orla pumps may be returned within 30 days of delivery, if the seal is intact."
 JAPANESE = "給水ポンプは納品から30日以内であれば、封が切られていない場合に限り返品できます。"
@@ -79,3 +80,11 @@ def test_recall_can_be_cut_at_a_rank_or_a_budget():
     assert evidence_precision(late).value == 0.5
     assert [evidence_recall(late, rank=rank).value for rank in (1, 2)] == [0, 1]
     assert [evidence_recall(late, budget=size).value for size in (len(OTHER), 200)] == [0, 1]
+
+
+def test_ascii_text_folds_as_any_other_does():
+    rng = random.Random(0)
+    for _ in range(3000):
+        text = "".join(rng.choices("aB3 7.,:/-_<>=+#%$()\n", k=rng.randrange(8)))
+
+        assert fold(text) + "é" == fold(text + " é"), text

@@ -1,0 +1,22 @@
+from types import SimpleNamespace
+
+import pytest
+
+from ragsynth.records import Chunk
+from ragsynth.synthesis.candidates import Passage, Task
+from ragsynth.synthesis.writing import Writer
+
+FACT = "パックは90秒ごとに温度を測定します。"
+
+
+@pytest.mark.parametrize(
+    ("written", "is_kept"),
+    [("パックは何秒ごとに測りますか。", True), ("パックは温度を測ります。", False)],
+)
+def test_a_small_writers_statement_is_not_a_question(written, is_kept):
+    llm = SimpleNamespace(ask=lambda request: request.shape(question=written, answer="90秒"))
+    passage = Passage(Chunk("c", "d", "h", 10, 10 + len(FACT), FACT), "パック", (0, len(FACT)))
+    candidate = Writer(llm, is_small=True).write(Task("factoid", "question", (passage,)))
+
+    assert (candidate.reject is None) == is_kept
+    assert [(e.start_char, e.quote) for e in candidate.golden.evidence] == [(10, FACT)] * is_kept
