@@ -24,11 +24,12 @@ def evaluate(
     dry_run: DryRun = False,
 ) -> None:
     """Ask the target a set's questions, and score the replies."""
-    from ragsynth.steps import forecast
     from ragsynth.steps.evaluate import evaluate as step
 
     settings = cli.settings()
     if dry_run:
+        from ragsynth.steps import forecast
+
         show_forecast(cli, forecast.of_evaluation(name, settings))
     else:
         show_outcome(cli, lambda: step(name, settings, label=label, meta=pairs(meta, "--meta")))
@@ -45,11 +46,12 @@ def score(
     dry_run: DryRun = False,
 ) -> None:
     """Score recorded replies as a new run. Calls no target."""
-    from ragsynth.steps import forecast
     from ragsynth.steps.score import score as step
 
     settings = cli.settings()
     if dry_run:
+        from ragsynth.steps import forecast
+
         show_forecast(cli, forecast.of_scoring(source, settings))
     else:
         given = {"meta": pairs(meta, "--meta")} if meta else {}

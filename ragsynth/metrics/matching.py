@@ -1,5 +1,7 @@
 """Retrieval scored by ids, or by string similarity, against the reference contexts."""
 
+from functools import lru_cache
+
 from rapidfuzz.distance import Levenshtein
 
 from ragsynth.metrics.arithmetic import Result, average_precision, share
@@ -43,11 +45,10 @@ def _ids(sample: Sample) -> tuple[set[str], set[str]]:
 
 
 def _closest(text: str, others: list[str]) -> float:
+    return max((_similarity(*sorted((text, other))) for other in others), default=0.0)
+
+
+@lru_cache(256)  # precision and recall compare the same pairs
+def _similarity(first: str, second: str) -> float:
     """0 for whatever is well under the threshold, which is quicker to tell."""
-    return max(
-        (
-            Levenshtein.normalized_similarity(text, other, score_cutoff=_SIMILAR - 0.01)
-            for other in others
-        ),
-        default=0.0,
-    )
+    return Levenshtein.normalized_similarity(first, second, score_cutoff=_SIMILAR - 0.01)

@@ -1,6 +1,7 @@
 """The stored format: each table's columns, and the one place that writes Parquet."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -106,4 +107,12 @@ def read_table(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def plain_rows(table: pa.Table) -> list[dict[str, Any]]:
-    return list(table.to_pylist(maps_as_pydicts="lossy"))
+    # pyarrow imports pandas to attach a time zone, which takes longer than most queries.
+    zoned = [field.name for field in table.schema if getattr(field.type, "tz", None)]
+    schema = [f.with_type(pa.timestamp("us")) if f.name in zoned else f for f in table.schema]
+    rows = list(
+        (table.cast(pa.schema(schema)) if zoned else table).to_pylist(maps_as_pydicts="lossy")
+    )
+    for row in rows:
+        row.update({name: row[name].replace(tzinfo=UTC) for name in zoned if row[name]})
+    return rows
