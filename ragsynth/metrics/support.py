@@ -9,6 +9,7 @@ from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ragsynth.errors import TooLong
 from ragsynth.metrics.passages import Passages
 from ragsynth.models import nli
 from ragsynth.text.answers import affirmed, polarity, with_question
@@ -144,7 +145,7 @@ def _edits(claim: str, passages: Passages, chosen: list[int]) -> set[Edit]:
 def _entailment(passages: Passages, chosen: list[int], claim: str) -> float:
     try:
         return _log_odds(passages.premise(chosen), claim)
-    except nli.TooLong:  # dense text, such as figures or hashes: do without the least useful part
+    except TooLong:  # dense text, such as figures or hashes: do without the least useful part
         if len(chosen) == 1:
             raise
         return _entailment(passages, chosen[:-1], claim)

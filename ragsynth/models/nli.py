@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
-from ragsynth.errors import ModelFailure
+from ragsynth.errors import TooLong
 from ragsynth.models.hub import load
 
 MAX_TOKENS = 512
@@ -14,15 +14,12 @@ MAX_TOKENS = 512
 _LOCK = threading.Lock()
 
 
-class TooLong(ModelFailure):
-    """The pair does not fit the model. Nothing is ever cut off to make it fit."""
-
-
 @lru_cache(maxsize=16_384)
 def log_odds(name: str, first: str, second: str) -> float:
     """For an NLI model, the log-odds that `first` entails `second`; for a ranker, its one logit.
 
-    Pairs run one at a time, so that a result never depends on what else was in a batch.
+    Pairs run one at a time, so that a result never depends on what else was in a batch. A pair
+    that does not fit raises `TooLong`: nothing is cut off to make it fit.
     """
     import torch
 

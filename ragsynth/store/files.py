@@ -9,17 +9,22 @@ from typing import BinaryIO
 
 
 @contextmanager
-def atomic(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
-    """`durable` also survives a power cut, at the price of waiting for the disk."""
+def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Where to write. `durable` also survives a power cut, at the price of waiting for the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
+        yield partial
+        if durable:
+            with partial.open("r+b") as file:
                 os.fsync(file.fileno())
         partial.replace(path)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
+
+
+@contextmanager
+def atomic(path: Path, *, durable: bool = False) -> Iterator[BinaryIO]:
+    with replacing(path, durable=durable) as partial, partial.open("wb") as file:
+        yield file

@@ -3,7 +3,7 @@
 import re
 
 from ragsynth.text.terms import implied_numbers
-from ragsynth.text.words import CJK, content_words, normalise
+from ragsynth.text.words import HAS_CJK, content_words, normalise
 
 _AUXILIARY = r"(?:is|are|was|were|has|have|had|does|do|did|can|could|will|would|should|must)"
 _VERB = re.compile(rf"\b{_AUXILIARY}(?:n['’]t|not)?\b|\w [a-z]+(?:ed|s) .*\w\.$")
@@ -35,7 +35,7 @@ _MOST_JAPANESE_CHARACTERS = 20
 def is_bare(claim: str) -> bool:
     if polarity(claim) is not None:
         return True
-    if re.search(f"[{CJK}]", claim):
+    if HAS_CJK.search(claim):
         return len(claim) <= _MOST_JAPANESE_CHARACTERS and not _CLAUSE.search(claim)
     return len(content_words(claim)) <= _MOST_WORDS and not _VERB.search(claim)
 
@@ -51,7 +51,7 @@ def polarity(claim: str, *, opening: bool = False) -> bool | None:
 def with_question(question: str, answer: str) -> str:
     """The two as one text that an entailment model can read."""
     asked = " ".join(question.split()).rstrip("?？。. ")
-    if not re.search(f"[{CJK}]", asked) or not is_bare(answer):
+    if not HAS_CJK.search(asked) or not is_bare(answer):
         return f"{asked}? {answer}"
     # A Japanese question word stands where its answer would, so the two make a statement.
     answer = answer.rstrip("。. ").removesuffix("です")
@@ -73,4 +73,4 @@ def affirmed(question: str) -> str:
     asked = " ".join(question.split()).rstrip("?？。. ")
     if inverted := _INVERTED.fullmatch(asked):
         return f"{inverted[2]} {inverted[1].lower()} {inverted[3]}."
-    return re.sub("の?か$", "", asked) + "。" if re.search(f"[{CJK}]", asked) else asked + "."
+    return re.sub("の?か$", "", asked) + "。" if HAS_CJK.search(asked) else asked + "."

@@ -14,7 +14,7 @@ from ragsynth.text.refusals import (
     is_refusal,
 )
 from ragsynth.text.sentences import sentences
-from ragsynth.text.words import CJK, content_words
+from ragsynth.text.words import CJK, HAS_CJK, content_words
 
 _NUMBERED = (
     r"(?:passages?|documents?|docs?|sources?|contexts?)[ _]?#?\d{1,2}\b"
@@ -91,7 +91,7 @@ def split_claims(text: str) -> list[str]:
 
 def pieces(sentence: str) -> Iterator[str]:
     """An overlong sentence, cut at commas or spaces into parts that a model can read."""
-    longest = _LONGEST_JAPANESE if re.search(f"[{CJK}]", sentence) else _LONGEST
+    longest = _LONGEST_JAPANESE if HAS_CJK.search(sentence) else _LONGEST
     start = 0
     while len(sentence) - start > longest:
         low, high = start + longest // 3, start + longest

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from ragsynth.text.terms import implied_numbers, negations, numbers, stems
-from ragsynth.text.words import CJK, KANJI, STOP_WORDS
+from ragsynth.text.words import CJK, HAS_CJK, KANJI, STOP_WORDS
 
 Edit = Literal["none", "number", "name", "negation", "word"]
 
@@ -72,7 +72,7 @@ def _is_negated(ours: list[str], theirs: list[str], start: int, end: int) -> boo
     if added - set(stems(_joined(theirs))) or end - start > len(ours) + _SHORT:
         return False
     # Japanese negates at the end of the verb, a few characters past the last one shared.
-    reach = 3 if re.search(f"[{CJK}]", claim) else 0
+    reach = 3 if HAS_CJK.search(claim) else 0
     spans = theirs[start:end], theirs[max(0, start - 1) : end + reach]
     return all(negations(_joined(span)) != negations(claim) for span in spans)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ragsynth.text.words import CJK
+from ragsynth.text.words import HAS_CJK
 
 Span = tuple[int, int]
 
@@ -22,7 +22,6 @@ _BEFORE_A_NUMBER = re.compile(
 _LIST_NUMBER = re.compile(r"[\s#*]*\d{1,3}(?:\.\d{1,3})*")
 _OPENS_A_BLOCK = re.compile(r"[ \t]*(?:[-*+•・]\s|\d{1,3}[.)]\s|[#|>`]|\r?\n|$)")
 _NEXT_CHARACTER = re.compile(r"[ \t]*(\S?)")
-_CJK = re.compile(f"[{CJK}]")
 _WRAPPED_LINE = 55  # a shorter line without a full stop is a heading or an item, not a wrap
 
 
@@ -72,4 +71,4 @@ def _is_wrapped(line: str, after: str) -> bool:
         return False
     if line[-1] in ",、，":
         return True
-    return not _CJK.match(line[-1]) and (after.islower() or len(line) >= _WRAPPED_LINE)
+    return not HAS_CJK.match(line[-1]) and (after.islower() or len(line) >= _WRAPPED_LINE)

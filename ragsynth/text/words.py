@@ -6,11 +6,11 @@ import unicodedata
 KANA = "\u3041-\u3096\u30a1-\u30fa\u30fc"
 KANJI = "\u3005\u3400-\u4dbf\u4e00-\u9fff"
 CJK = KANA + KANJI
+HAS_CJK = re.compile(f"[{CJK}]")
 
 _TOKEN = re.compile(rf"([{CJK}]+)|\d+(?:[.,]\d+)*|[^\W\d_{CJK}]+")
 _CONTENT_RUN = re.compile(rf"[{KANJI}]+|[\u30a1-\u30fa\u30fc]+")
 _KANA = re.compile(f"[{KANA}]")
-_CJK = re.compile(f"[{CJK}]")
 _LATIN_WORD = re.compile(r"[A-Za-zÀ-ɏ]+")
 _OTHER_LETTER = re.compile(rf"[^\W\d_A-Za-zÀ-ɏ{CJK}]")
 
@@ -56,7 +56,7 @@ def content_words(text: str) -> list[str]:
 def language(text: str) -> str:
     """'en', 'ja' or 'other'. Latin text is English unless its small words say otherwise."""
     words = _LATIN_WORD.findall(text)
-    cjk = len(_CJK.findall(text))
+    cjk = len(HAS_CJK.findall(text))
     if len(_OTHER_LETTER.findall(text)) > cjk + sum(map(len, words)):
         return "other"
     if cjk and cjk >= len(words):

@@ -1,13 +1,11 @@
 """Reading and writing rows, in the format that a file's extension names."""
 
-import os
-import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ragsynth.errors import InputError
+from ragsynth.store.files import replacing
 from ragsynth.store.sheets import delimited, json_rows, parquet, workbook
 from ragsynth.store.sheets.cells import plain
 from ragsynth.store.sheets.rows import Header, Row
@@ -55,20 +53,13 @@ def write_rows(path: Path | str, rows: Sequence[Mapping[str, Any]]) -> None:
     write = _format(path).write
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = [[plain(row.get(name)) for name in names] for row in rows]
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write(draft, names, cells)
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with replacing(path, durable=True) as draft:
+            write(draft, names, cells)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
     except ValueError as error:
         raise InputError(f"Cannot write {path}: {error}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _format(path: Path) -> _Format:
