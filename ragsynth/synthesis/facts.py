@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 
 from ragsynth.text.sentences import Span, sentence_spans
-from ragsynth.text.words import CJK, content_words, normalise, tokens
+from ragsynth.text.words import HAS_CJK, content_words, normalise, tokens
 
 _LONGEST = 450  # characters of one fact; past this it is a list or a run-on
 _EASY_LENGTH = 220
@@ -22,6 +22,7 @@ _NOT_A_FACT = re.compile(
     |©|\(c\)\s\d{4}|all\srights\sreserved|creative\scommons|無断転載
     |\bdoi\b\W+10\.|\bisbn\b|\bpmid\b|\b\d+\s?\(\d+\)\s?[:,]\s?\d+|\bpp\.\s?\d|\bet\sal\.,?\s\(?\d{4}\)?\.
     |\b(?-i:[A-Z][a-z]+\s+[A-Z]{1,2},\s+[A-Z][a-z]+\s+[A-Z]{1,2}[,.])  # authors, as in a citation
+    |^authors?:|(?:(?-i:[A-Z][\w‐-]+,\s[A-Z])[\w .‐-]*;\s){2}  # and in a byline
     |\b(?:we|authors?)\s(?:\w+\s)?(?:thank|acknowledge|declare)|competing\sinterests?
     |\b(?:see|shown\sin)\s(?:fig|table|section|chapter|appendix)|click\shere""",
     re.I | re.X,
@@ -36,15 +37,22 @@ _POINTS_BACK = re.compile(
 _ASKS = re.compile(r"[?？]\W*$|か。$")
 # What one study did or saw makes a question that only its readers could ask.
 _ABOUT_ITSELF = re.compile(
-    r"\b(?:[Ww]e|[Oo]ur|[Ff]ig(?:ure)?|Table|respectively|[Tt]h(?:e|is|ese) (?:\w+ )?(?:study"
-    r"|survey|results|findings|data|experiments?|procedure))\b|\bp ?[<=]|\b(?:was|were) (?:\w+ )?"
+    r"\b(?:[Ww]e|[Oo]ur|[Ff]ig(?:ure)?s?|Table|respectively|CI|[Tt]h(?:e|is|ese) (?:\w+ )?(?:study"
+    r"|survey|work|results|findings|data|experiments?|procedure|analys[ie]s|review))\b"
+    r"|\b[pPn] ?[<=>]|\d \(\d+\S{0,2} ?%\)|\d ?(?:[µμm][lLM]|rpm)\b|\b(?:was|were) (?:\w+ )?"
     r"(?:perform|conduct|collect|us|analy[sz]|incubat|wash|add|obtain|calculat|observ|test|measur"
     r"|appli|determin|assess|explor|includ|exclud|detect|compar|evaluat|prepar)ed\b"
 )
+# A guess, or a step in an argument, has no one right answer.
+_ARGUES = re.compile(
+    r"\b(?:might|could|suggest\w*|possibly|perhaps|seems?|unclear|may (?:be|have|not))\b"
+    r"|^(?:Further\w*|Moreover|Similarly|Finally|First|Second|In \w+|As [\w ]+|Taken together),"
+)
+_CITED = re.compile(r"\s*\[\d[\d\s,–-]*\](?:\s*,(?=\s*\[))?")
 _TIMELESS = re.compile(r"\b(?:is|are|has|have|can)\b")
 _CONCRETE = re.compile(r"\d|(?<=[a-z,] )[A-Z]|[\u30a1-\u30fa]{3}")
+_IS_A_PIECE = re.compile(r"[a-z,;)\]]")
 _ENDS = re.compile(r"[.!。！|)）」\"'”\]]\W*$")
-_CJK = re.compile(f"[{CJK}]")
 
 
 def facts(text: str, topic: str, boilerplate: Container[str] = ()) -> list[tuple[float, Span]]:
@@ -53,6 +61,8 @@ def facts(text: str, topic: str, boilerplate: Container[str] = ()) -> list[tuple
         return []
     subject = set(content_words(topic))
     spans = sentence_spans(text)
+    # Among a study's methods or results, even a plain sentence is about that study.
+    narrow = sum(bool(_ABOUT_ITSELF.search(text[slice(*span)])) for span in spans)
     found = []
     for at, (start, end) in enumerate(spans):
         sentence = text[start:end]
@@ -66,16 +76,24 @@ def facts(text: str, topic: str, boilerplate: Container[str] = ()) -> list[tuple
         if before and (answers or leans) and end - before[0] <= _LONGEST:
             start = before[0]
         merit = (
-            0.3 * bool(subject & set(content_words(sentence)))
+            # Small, since a fact that does not name its subject is where retrievers differ.
+            0.2 * bool(subject & set(content_words(sentence)))
             + 0.2 * (answers or not leans)
-            + 0.2 * bool(_CONCRETE.search(sentence))
-            + 0.1 * (end - start <= _EASY_LENGTH)
+            + 0.25 * bool(_CONCRETE.search(uncited(sentence)))
+            + 0.15 * (end - start <= _EASY_LENGTH)
             + 0.1 * bool(_ENDS.search(sentence))
-            + 0.1 * bool(_TIMELESS.search(sentence) or _CJK.search(sentence))
-            - 0.4 * bool(_ABOUT_ITSELF.search(sentence) or sentence[0].islower())
+            + 0.1 * bool(_TIMELESS.search(sentence) or HAS_CJK.search(sentence))
+            - 0.4 * bool(_ABOUT_ITSELF.search(sentence) or _IS_A_PIECE.match(sentence))
+            - 0.3 * bool(_ARGUES.search(sentence))
+            - 1.0 * narrow / len(spans)
         )
         found.append((merit, (start, end)))
     return found
+
+
+def uncited(text: str) -> str:
+    """Without the marks that point into a reference list."""
+    return _CITED.sub("", text)
 
 
 def _says_something(sentence: str, least: int, subject: set[str]) -> bool:
@@ -87,7 +105,7 @@ def _says_something(sentence: str, least: int, subject: set[str]) -> bool:
     if len(words) < least or letters < 0.4 * len(sentence.replace(" ", "")):
         return False
     # With no full stop, a short line is a heading or a menu item, unless it is a row of a table.
-    is_label = len(tokens(prose)) < (14 if _CJK.search(prose) else 9) and not re.search(
+    is_label = len(tokens(prose)) < (14 if HAS_CJK.search(prose) else 9) and not re.search(
         "[:：]", prose
     )
     return bool(_ENDS.search(sentence)) or not (is_label or subject.issuperset(words)) or least == 1

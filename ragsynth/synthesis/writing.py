@@ -1,6 +1,5 @@
 """Has a model write a question, its reference and the quote that proves it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,8 +13,6 @@ from ragsynth.synthesis import small_model
 from ragsynth.synthesis.candidates import Candidate, Task
 from ragsynth.text.prompts import messages
 from ragsynth.text.words import language
-
-_ASKS = re.compile("[?？]|か。?$")
 
 
 class Written(BaseModel):
@@ -104,12 +101,9 @@ class Writer:
         candidate = _candidate(task, question, reference, getattr(reply, "reworded", "").strip())
         if not question or reference == "":
             return candidate.rejected("writer", "the writer found no question and answer here")
-        if (
-            self.is_small
-            and task.style == "question"
-            and not (task.outdated or _ASKS.search(question))
-        ):
-            return candidate.rejected("writer", "it is a statement, not a question")
+        is_checked = self.is_small and task.style == "question" and not task.outdated
+        if is_checked and (fault := small_model.fault_in(question)):
+            return candidate.rejected("writer", fault)
         if not answerable:
             return candidate
         quotes = [reply.evidence, getattr(reply, "second_evidence", "")]

@@ -5,7 +5,7 @@ import pytest
 
 from ragsynth.corpus import read_corpus
 from ragsynth.settings.corpus import CorpusSettings
-from ragsynth.synthesis.facts import facts
+from ragsynth.synthesis.facts import facts, uncited
 from ragsynth.synthesis.passages import Library
 from tests.support.scripted_writer import documents, write_corpus
 
@@ -22,6 +22,7 @@ def askable(text, topic="Orla"):
         "Valve wear in small pumps, Journal of Pumps 12(3): 45-67.",
         "# Installing the pump correctly in cold weather and in warm",
         "Getting started with pumps",
+        "Authors: Orla Research Group and the Vend Pump Society, 2020.",
         "The following parts come with every pump:",
         "```\nStart the pump with this long command now.\n```",
     ],
@@ -43,6 +44,21 @@ def test_a_sentence_that_points_back_or_answers_brings_the_one_before():
     assert askable("Meet Orla. It weighs four kilograms empty.") == [
         "Meet Orla. It weighs four kilograms empty."
     ]
+
+
+def test_a_plain_fact_outranks_a_guess_and_a_line_among_methods():
+    def merit(text):
+        return facts(text, "Orla")[0][0]
+
+    plain = "Orla valves wear out in 3 years."
+
+    assert merit(plain) > merit("Orla valves might wear out in 3 years.")
+    assert merit(plain) > merit(f"{plain} We tested forty valves. Samples were washed twice.")
+    assert merit("Valves wear out quickly [3].") == merit("Valves wear out quickly.")
+
+
+def test_citation_marks_are_cut():
+    assert uncited("Valves wear [3] , [4-6] in 2 years [7, 8].") == "Valves wear in 2 years."
 
 
 @pytest.mark.parametrize("seed", range(5))

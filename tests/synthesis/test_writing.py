@@ -11,9 +11,16 @@ FACT = "パックは90秒ごとに温度を測定します。"
 
 @pytest.mark.parametrize(
     ("written", "is_kept"),
-    [("パックは何秒ごとに測りますか。", True), ("パックは温度を測ります。", False)],
+    [
+        ("パックは何秒ごとに測りますか。", True),
+        ("パックの測定間隔は？", True),
+        ("At what interval does the pack measure?", True),
+        ("パックは温度を測ります。", False),
+        ("パックは温度を測りますか？", False),
+        ("Does the pack measure often?", False),
+    ],
 )
-def test_a_small_writers_statement_is_not_a_question(written, is_kept):
+def test_a_small_writer_must_ask_for_something(written, is_kept):
     llm = SimpleNamespace(ask=lambda request: request.shape(question=written, answer="90秒"))
     passage = Passage(Chunk("c", "d", "h", 10, 10 + len(FACT), FACT), "パック", (0, len(FACT)))
     candidate = Writer(llm, is_small=True).write(Task("factoid", "question", (passage,)))
