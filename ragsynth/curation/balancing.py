@@ -1,20 +1,21 @@
 """`balance`: chooses wordings, and drops candidates, to keep a set like real queries."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ragsynth.curation.bias import Traits, best_wordings, golden_traits, to_drop
 from ragsynth.curation.wording import screen
-from ragsynth.records import Document, Golden
+from ragsynth.records import Golden
 from ragsynth.settings.build import BuildSettings
 from ragsynth.synthesis.candidates import Candidate
+from ragsynth.synthesis.passages import Library
 
 
 @dataclass(frozen=True)
 class Balancer:
     held: Sequence[Golden]
-    documents: Mapping[str, Document]
+    library: Library
     target: Traits
     settings: BuildSettings
 
@@ -45,7 +46,8 @@ class Balancer:
             at = places[number]
             reason = (
                 f"it would take the set further from real queries: {measured[at].length:.0f} "
-                f"words, {measured[at].overlap:.0%} of its terms from beside the answer"
+                f"words, {measured[at].overlap:.0%} of its terms from beside the answer, "
+                f"{measured[at].borrowed:.0f} of them not in the topic's name"
             )
             result[at] = result[at].rejected("balance", reason)
         return result
@@ -54,5 +56,5 @@ class Balancer:
         return list(self._measured(self.held).values())
 
     def _measured(self, goldens: Sequence[Golden]) -> dict[int, Traits]:
-        traits = (golden_traits(golden, self.documents) for golden in goldens)
+        traits = (golden_traits(golden, self.library) for golden in goldens)
         return {at: each for at, each in enumerate(traits) if each}

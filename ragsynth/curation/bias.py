@@ -1,14 +1,21 @@
 """Bias as a property of the whole set: which wordings and candidates keep it like real queries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from statistics import fmean, pstdev
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ragsynth.curation.overlap import length, longest_copy, near_answer, shared_words
-from ragsynth.records import Document, Golden
+from ragsynth.curation.overlap import (
+    borrowed_words,
+    length,
+    longest_copy,
+    near_answer,
+    shared_words,
+)
+from ragsynth.records import Golden
+from ragsynth.synthesis.passages import Library
 
 COPIED_RUN = 5  # words
 
@@ -18,29 +25,32 @@ class Traits:
     """Of one question, or the mean over many."""
 
     overlap: float  # the share of its content words that stand near its answer
+    borrowed: float  # how many of those are not in the topic's name
     copies: float  # 1 if it copies a run of words
     length: float  # words
 
 
 # Real search queries (Natural Questions, as selected in QED).
-REAL_QUERIES = Traits(overlap=0.50, copies=0.08, length=9.0)
+REAL_QUERIES = Traits(overlap=0.50, borrowed=1.3, copies=0.08, length=9.0)
 # How far a set's mean may stray before it matters. Length matters least to a retriever.
-_TOLERANCE = Traits(overlap=0.02, copies=0.05, length=3.0)
+_TOLERANCE = Traits(overlap=0.02, borrowed=0.05, copies=0.05, length=3.0)
 
 
-def traits_of(question: str, source: str) -> Traits:
+def traits_of(question: str, source: str, topic: str) -> Traits:
     copies = longest_copy(question, source) >= COPIED_RUN
-    return Traits(shared_words(question, source), float(copies), length(question))
+    borrowed = borrowed_words(question, source, topic)
+    return Traits(shared_words(question, source), borrowed, float(copies), length(question))
 
 
-def golden_traits(golden: Golden, documents: Mapping[str, Document]) -> Traits | None:
-    """None for a golden with no evidence in these documents."""
-    spans = [hop[0] for hop in golden.hops if hop[0].doc_id in documents]
+def golden_traits(golden: Golden, library: Library) -> Traits | None:
+    """None for a golden with no evidence in this library."""
+    spans = [hop[0] for hop in golden.hops if hop[0].doc_id in library.documents]
     if not spans:
         return None
-    sources = [(documents[span.doc_id or ""], span) for span in spans]
+    sources = [(library.documents[span.doc_id or ""], span) for span in spans]
     near = " ".join(near_answer(d.text, span, golden.reference or "") for d, span in sources)
-    return traits_of(golden.user_input, near)
+    topics = " ".join(passage.topic for passage in map(library.around, spans) if passage)
+    return traits_of(golden.user_input, near, topics)
 
 
 def mean_of(many: Sequence[Traits]) -> Traits | None:
@@ -83,7 +93,7 @@ def to_drop(
 
 
 def _excess(members: Sequence[Traits], target: Traits) -> NDArray[np.float64]:
-    return sum((_scaled(member, target) for member in members), np.zeros(3))
+    return sum((_scaled(member, target) for member in members), np.zeros(len(astuple(target))))
 
 
 def _scaled(traits: Traits, target: Traits) -> NDArray[np.float64]:

@@ -44,11 +44,11 @@ def bias(
     raw: Sequence[Golden], goldens: Sequence[Golden], library: Library, target: Traits
 ) -> Iterator[Measure]:
     before, after = (
-        [traits for golden in some if (traits := golden_traits(golden, library.documents))]
+        [traits for golden in some if (traits := golden_traits(golden, library))]
         for some in (raw, goldens)
     )
     means = mean_of(before), mean_of(after), target
-    for name in ("overlap", "copies", "length") if after else ():
+    for name in ("overlap", "borrowed", "copies", "length") if after else ():
         first, last, aim = (getattr(mean, name, None) for mean in means)
         yield Measure("bias", name, first, last, aim)
     if after:

@@ -1,14 +1,13 @@
 """How much of a question is its source's wording. Copying flatters keyword search."""
 
-import re
 from difflib import SequenceMatcher
 
 from ragsynth.records import Evidence
 from ragsynth.text.quotes import Haystack
-from ragsynth.text.words import CJK, content_words, tokens
+from ragsynth.text.terms import stems
+from ragsynth.text.words import HAS_CJK, content_words, tokens
 
 REACH = 250  # characters either side of the answer
-_JAPANESE = re.compile(f"[{CJK}]")
 
 
 def near_answer(text: str, span: Evidence, reference: str) -> str:
@@ -20,6 +19,11 @@ def near_answer(text: str, span: Evidence, reference: str) -> str:
 def shared_words(question: str, source: str) -> float:
     words = set(content_words(question))
     return len(words & set(content_words(source))) / len(words) if words else 0.0
+
+
+def borrowed_words(question: str, source: str, topic: str) -> float:
+    """Any asker knows the topic's name. The source's other words come from having read it."""
+    return _words(list(set(stems(question)) & set(stems(source)) - set(stems(topic))))
 
 
 def longest_copy(question: str, source: str, topic: str = "") -> int:
@@ -41,4 +45,4 @@ def _longest_run(asked: list[str], source: list[str]) -> range:
 
 def _words(some: list[str]) -> float:
     # A Japanese token is one more character, and a word with its particle is about two and a half.
-    return sum(0.4 if _JAPANESE.match(token) else 1 for token in some)
+    return sum(0.4 if HAS_CJK.match(token) else 1 for token in some)

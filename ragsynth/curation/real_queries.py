@@ -38,7 +38,7 @@ def profile(queries: Sequence[str], library: Library, embedder: Embedder) -> Pro
         if found := library.search(query, 3):
             vectors = embedder.embed([query, *(passage.text for passage in found)])
             nearest = found[int((vectors[1:] @ vectors[0]).argmax())]
-            measured.append(traits_of(query, nearest.text[:500]))
+            measured.append(traits_of(query, nearest.text[:500], nearest.topic))
     target = replace(mean_of(measured) or REAL_QUERIES, length=fmean(map(length, queries)))
     terse = fmean(not _QUESTION.search(query.strip()) for query in queries)
     return Profile(target, terse, tuple(drawn[:_EXAMPLES]))

@@ -62,7 +62,7 @@ def finish_set(job: Job) -> Made:
     number = 0
     while tasks := schedule.next_round(draft.goldens):
         number += 1
-        balancer = Balancer(draft.goldens, library.documents, profile.target, job.settings.build)
+        balancer = Balancer(draft.goldens, library, profile.target, job.settings.build)
         written = through(job, write_batch, f"{number}-write", tasks, "Writing questions")
         draft.raw += [each.golden for each in written if each.reject is None]
         outcomes = sift(

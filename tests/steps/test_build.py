@@ -187,6 +187,18 @@ def test_balance_prefers_the_wording_that_copies_less(cli, model, corpus):
     assert overlap["after"] < 0.65
 
 
+def test_balance_drops_questions_that_borrow_details(cli, model, corpus):
+    def detailed(usual):
+        return {"question": f"In ordinary service, {usual['question'].lower()}"}
+
+    spoil_writing(model, detailed, one_in=3)
+    build(cli, corpus, 12, *FACTOIDS)
+
+    [borrowed] = cli.sql("FROM quality WHERE measure = 'borrowed'")
+    assert borrowed["after"] < borrowed["before"]
+    assert "ordinary" in cli.column("SELECT user_input FROM rejects WHERE filter = 'balance'")[0]
+
+
 def test_a_short_build_keeps_what_passed(cli, model, tmp_path):
     small = write_corpus(tmp_path / "small", documents(2, facts=2))
     result = build(cli, small, 30, *FACTOIDS, code=3)
