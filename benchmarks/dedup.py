@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -62,8 +63,13 @@ def rate(hits, total):
 
 def accuracy(data):
     hard = hard_negatives(data / "qa" / "xquad-en")
+    covid = labelled(data / "pairs" / "covid-questions.jsonl")
     sets = {
-        "covid-questions": labelled(data / "pairs" / "covid-questions.jsonl"),
+        "covid-questions": covid,
+        "covid-questions, all given one answer": [
+            (replace(a, reference="soap"), replace(b, reference="soap"), label)
+            for a, b, label in covid
+        ],
         "jsts": labelled(data / "pairs" / "jsts.jsonl"),
         "xquad-en, with answers and evidence": hard,
         "xquad-en, questions alone": [
@@ -81,7 +87,7 @@ def accuracy(data):
         right, wrong = sum(merged[1]), sum(merged[0])
         recall, merges = rate(right, len(merged[1])), rate(wrong, len(merged[0]))
         precision = f"{right / (right + wrong):.2f}" if merged[1] else "–"
-        print(f"| {name} | {recall} | {merges} | {precision} |")
+        print(f"| {name} | {recall} | {merges} | {precision} |", flush=True)
 
 
 def scale(count=50_000):

@@ -1,19 +1,23 @@
 """`dedup`: paraphrases go; questions that differ in a number, a name or a negation stay."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ragsynth.curation.answers import agree
+from ragsynth.curation.paraphrase import paraphrases
 from ragsynth.protocols import Vectors
 from ragsynth.records import Golden
+from ragsynth.text.answers import polarity
 from ragsynth.text.quotes import fold
 from ragsynth.text.terms import names, negations, numbers, stems
 
 # The same answer shows a repeat with this much less likeness, and the same evidence as much again.
 _ALLOWANCE = 0.1
+_WORTH_READING = 0.3  # with no answers, the entailment model reads pairs this far below the setting
 _NEAREST = 32  # earlier questions that each is held against
+_NEAREST_READ = 3  # of those, how many the entailment model reads: it is slow
 _BLOCK = 512
 _IN_A_NAME = re.compile(r"(?<=[A-Za-z])-?\d+")
 _ASKS_FOR = re.compile(
@@ -37,11 +41,11 @@ def duplicates(
             wording = fold(goldens[at].user_input)
             twin = None if at < settled else first_with.get(wording)
             if twin is None and at >= settled:
-                near = np.flatnonzero(row[:at] >= similarity - 2 * _ALLOWANCE)
+                near = np.flatnonzero(row[:at] >= similarity - _WORTH_READING)
                 near = near[alive[near]]
                 nearest = near[np.argsort(-row[near], kind="stable")[:_NEAREST]].tolist()
-                alike = (o for o in nearest if same(goldens[o], goldens[at], row[o], similarity))
-                twin = next(alike, None)
+                others = {other: (goldens[other], row[other] - similarity) for other in nearest}
+                twin = _twin(goldens[at], others)
             if twin is None:
                 first_with.setdefault(wording, at)
             else:
@@ -49,18 +53,34 @@ def duplicates(
     return repeats
 
 
-def same(first: Golden, second: Golden, cosine: float, similarity: float) -> bool:
-    one_source, answered = _share_evidence(first, second), first.reference and second.reference
-    if cosine < similarity - _ALLOWANCE * (bool(answered) + one_source):
+def _twin(golden: Golden, others: Mapping[int, tuple[Golden, float]]) -> int | None:
+    """Each of `others` comes with how far its likeness is above the setting, nearest first."""
+    question, unread = golden.user_input, _NEAREST_READ
+    for at, (other, margin) in others.items():
+        if golden.answerable != other.answerable:
+            continue
+        if golden.reference and other.reference:
+            is_twin = _same_answered(other, golden, margin)
+        elif not golden.answerable:
+            is_twin = margin >= 0 and not _differ(other.user_input, question)
+        elif unread and not _differ(other.user_input, question):
+            unread -= 1
+            is_twin = paraphrases(other.user_input, question)
+        else:
+            continue
+        if is_twin:
+            return at
+    return None
+
+
+def _same_answered(first: Golden, second: Golden, margin: float) -> bool:
+    one_source = _share_evidence(first, second)
+    is_telling = polarity(first.reference or "") is None  # half of all such answers are yes
+    if margin < -_ALLOWANCE * (is_telling + one_source):
         return False
-    if first.answerable != second.answerable:
+    if not agree(first.reference or "", second.reference or "", first.user_input):
         return False
-    if answered:
-        if not agree(first.reference or "", second.reference or "", first.user_input):
-            return False
-        if one_source:
-            return True
-    return not _differ(first.user_input, second.user_input)
+    return one_source or not _differ(first.user_input, second.user_input)
 
 
 def _share_evidence(first: Golden, second: Golden) -> bool:
@@ -81,7 +101,8 @@ def _differ(first: str, second: str) -> bool:
         (names(first) - other_words and names(second) - words)
         or (numbers(first) - numbers(second) and numbers(second) - numbers(first))
         # A number within a name may be on one side only: 'COVID-19' and 'the coronavirus'.
-        or numbers(_IN_A_NAME.sub("", first)) != numbers(_IN_A_NAME.sub("", second))
+        or numbers(_IN_A_NAME.sub("", first)) - numbers(second)
+        or numbers(_IN_A_NAME.sub("", second)) - numbers(first)
         or (all(kinds) and kinds[0] != kinds[1])
     )
 

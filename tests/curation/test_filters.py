@@ -71,6 +71,8 @@ def test_a_sentence_that_repeats_its_question_does_not_leak():
         (("When was Orla founded?", "1990"), ("In what year did Orla start?", "in 1990"), True),
         (("When was Orla founded?", "1990"), ("when was orla founded", "1991"), True),
         (("Who won in 2016?", None), ("Who won in 2017?", None), False),
+        (("Who won in 2016?", None), ("Who won?", None), False),
+        (("Is the X-200 loud?", None), ("Is the X 200 noisy?", None), True),
         (("Where is Orla based?", None), ("Where is Vend based?", None), False),
         (("Who built Orla?", None), ("When was Orla built?", None), False),
         (("Is the X-200 loud?", None), ("Is the X-300 loud?", None), False),
@@ -82,11 +84,20 @@ def test_a_sentence_that_repeats_its_question_does_not_leak():
     ],
 )
 def test_questions_with_the_same_vector(first, second, repeats):
-    goldens = [Golden(str(n), *pair) for n, pair in enumerate((first, second))]
+    kind = "factoid" if first[1] else "unanswerable"
+    goldens = [Golden(str(n), *pair, question_type=kind) for n, pair in enumerate((first, second))]
     vectors = np.ones((2, 1), dtype=np.float32)
 
     assert duplicates(goldens, vectors, 0.8) == ({1: 0} if repeats else {})
     assert duplicates(goldens, vectors, 0.8, settled=2) == {}
+
+
+@pytest.mark.parametrize(("answer", "repeats"), [("30 days", {1: 0}), ("Yes", {})])
+def test_the_same_answer_makes_up_for_some_likeness_unless_it_is_a_yes(answer, repeats):
+    goldens = [Golden("a", "Can I return it?", answer), Golden("b", "Can I wash it?", answer)]
+    vectors = np.array([[1, 0], [0.7, 0.51**0.5]], dtype=np.float32)
+
+    assert duplicates(goldens, vectors, 0.75) == repeats
 
 
 @pytest.mark.parametrize(
