@@ -27,6 +27,7 @@ class Findings:
     needs_both: bool | None = None
     rivals: tuple[Rival, ...] = ()
     failure: str | None = None
+    unclear: str = ""  # why it does not stand alone, if the checker can say
 
 
 class Checker(Protocol):
@@ -64,7 +65,7 @@ def _faults(candidate: Candidate, findings: Findings) -> list[tuple[str, str]]:
         if candidate.golden.question_type == "multi_hop" and findings.needs_both is False:
             faults.append(("grounded", "one of its two passages is enough"))
     if findings.standalone is False:
-        faults.append(("standalone", "it is unclear without its passage"))
+        faults.append(("standalone", findings.unclear or "it is unclear without its passage"))
     for passage, rival in zip(candidate.rivals, findings.rivals, strict=False):
         where = passage.chunk.doc_id
         if not candidate.golden.answerable and rival.answer != "none":

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from ragsynth.curation.answers import agree, gives
 from ragsynth.curation.checks import Findings, Rival
+from ragsynth.curation.vagueness import invents_a_name, says_nothing, unclear
 from ragsynth.errors import ModelFailure
 from ragsynth.metrics.local_judge import LocalJudge
 from ragsynth.metrics.support import ENGLISH
@@ -21,7 +22,10 @@ from ragsynth.text.sentences import sentences
 from ragsynth.text.terms import names, stems
 
 _SURE = 4.0  # logits by which the reader must prefer an answer to none
-_ENTAILED = 1.0  # log-odds that the evidence entails the question with its answer
+_ENTAILED = 2.5  # log-odds that the evidence entails the question with its answer
+# The reader doubts a question that shares few words with its evidence, and a set needs those. So
+# entailment this strong makes up for its doubt, as long as it points at the same answer.
+_PLAINLY_ENTAILED = 4.2
 _LONGEST_PREMISE = 1200  # characters; a longer quote is left to the judge, which searches it
 _ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to be read at all
 
@@ -47,6 +51,8 @@ class LocalChecker:
             findings = self._grounding(candidate, golden.reference)
             if False in (findings.supported, findings.answers):
                 return findings
+            if _is_written_factoid(candidate) and (why := unclear(golden, candidate.passages[0])):
+                findings = replace(findings, standalone=False, unclear=why)
             return replace(findings, rivals=tuple(self._rival(golden, p) for p in candidate.rivals))
         except ModelFailure as failure:
             return Findings(failure=str(failure))
@@ -55,18 +61,14 @@ class LocalChecker:
         golden = candidate.golden
         topics = [passage.topic for passage in candidate.passages] + [""] * len(golden.hops)
         sources = list(map(_titled, topics, golden.reference_contexts))
-        answers = None
-        if _is_extractive(golden):
-            (start, end), margin = read(golden.user_input, sources[0])
-            answers = margin > _SURE and agree(sources[0][start:end], reference, golden.user_input)
-            if not answers:
+        if _is_written_factoid(candidate):
+            if says_nothing(reference):
                 return Findings(answers=False)
-            # The judge forgives a question that assumes more than the evidence says, if the
-            # answer's words are there. That suits scoring, and not a golden.
-            stated = with_question(golden.user_input, reference)
-            is_short = len(sources[0]) <= _LONGEST_PREMISE
-            if is_short and nli.log_odds(ENGLISH, sources[0], stated) < _ENTAILED:
+            if invents_a_name(golden.user_input, candidate.passages[0]):
                 return Findings(supported=False)
+        answers = _is_extractive(golden) or None
+        if answers and (fault := _round_trip(golden.user_input, reference, sources[0])):
+            return fault
         supported = self._supports(golden, sources)
         if len(sources) < 2 or not supported:
             return Findings(supported, answers)
@@ -103,9 +105,30 @@ class LocalChecker:
         return chance >= self.min_support
 
 
+def _round_trip(question: str, reference: str, source: str) -> Findings | None:
+    (start, end), margin = read(question, source)
+    if not agree(source[start:end], reference, question):
+        return Findings(answers=False)
+    # The judge forgives a question that assumes more than the evidence says, if the answer's words
+    # are there. That suits scoring, and not a golden.
+    entailed = _ENTAILED
+    if len(source) <= _LONGEST_PREMISE:
+        entailed = nli.log_odds(ENGLISH, source, with_question(question, reference))
+    if entailed < _ENTAILED:
+        return Findings(supported=False)
+    return None if margin > _SURE or entailed > _PLAINLY_ENTAILED else Findings(answers=False)
+
+
 def _any_answer(golden: Golden, passage: Passage) -> Rival:
     _, margin = read(golden.user_input, _titled(passage.topic, passage.text))
     return Rival("different") if margin > 0 else Rival("none")
+
+
+def _is_written_factoid(candidate: Candidate) -> bool:
+    """People's own questions are not held to a writer's rules."""
+    golden = candidate.golden
+    is_written = golden.origin == "generated" and bool(candidate.passages)
+    return is_written and golden.question_type == "factoid" and golden.language == "en"
 
 
 def _is_extractive(golden: Golden) -> bool:

@@ -2,12 +2,15 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from ragsynth.curation.dedup import duplicates
 from ragsynth.models import decoder
 from ragsynth.models.int8 import Int8Linear
+from ragsynth.records import Golden
 from tests.support.scripted_writer import write_corpus
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -56,12 +59,12 @@ def test_packed_decoding_writes_what_plain_generation_does(monkeypatch):
 
 def test_a_build_on_embedded_models_alone(cli, tmp_path):
     texts = {
-        "Orla Bridge.txt": "The Orla Bridge was opened to traffic in 1931.",
-        "Vend Tower.txt": "The Vend Tower was finished in 1908.",
-        "Kest Canal.txt": "The Kest Canal was completed in 1822.",
-        "Pell Dam.txt": "The Pell Dam was built in 1957.",
-        "Sorn Hall.txt": "Sorn Hall was built in 1764.",
-        "Tavi Pier.txt": "Tavi Pier was finished in 1893.",
+        "Orla blight.txt": "Orla blight is induced by the fungus Tremora.",
+        "Vend fever.txt": "Vend fever is induced by the parasite Kessia.",
+        "Kest rot.txt": "Kest rot is caused by the bacterium Pellax.",
+        "Pell beetle.txt": "Pell beetle larvae consume roots and bark.",
+        "Sorn moth.txt": "Sorn moth larvae consume nettles and clover.",
+        "Tavi wilt.txt": "Tavi wilt is caused by the fungus Sornella.",
     }
     corpus = write_corpus(tmp_path / "docs", texts)
     done = cli("build", corpus, "--size", 1, "--llm", f"local/{TINY}")
@@ -101,3 +104,37 @@ def test_the_local_checker(cli, tmp_path, write_jsonl):
         "grounded",
     ]
     assert cli.column("SELECT doc_id FROM evidence WHERE hop = 1") == ["a.txt", "b.txt"]
+
+
+def test_a_written_question_must_say_what_it_is_about(cli, tmp_path, write_jsonl):
+    fact = "The singer buys a red tractor."
+    corpus = write_corpus(tmp_path / "docs", {"a.md": f"# Harvest Blues\n\n{fact}"})
+    questions = "What does the singer buy in Harvest Blues?", "What does the singer buy?"
+    rows = [
+        {"question": question, "reference": "a red tractor", "reference_contexts": [fact]}
+        for question in questions
+    ]
+    options = "--corpus", corpus, "--filters", "grounded,standalone"
+
+    assert cli.json("import", write_jsonl(rows), "--name", "own", *options)["size"] == 2
+    written = write_jsonl([row | {"origin": "generated"} for row in rows])
+    assert cli.json("import", written, "--name", "written", *options)["size"] == 1
+    assert cli.column("SELECT reason FROM rejects") == ["nothing says which is 'the singer'"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "repeats"),
+    [
+        ("How do I get my money back?", "How can I obtain a refund?", True),
+        ("How do I clean the filter?", "How do I replace the filter?", False),
+        ("返品の方法を教えてください。", "返品する方法を教えてください。", True),
+        ("ポンプの掃除の方法は？", "ポンプの返品の方法は？", False),
+        ("Why? " * 400, "Why ask? " * 400, False),
+    ],
+    ids=range(5),
+)
+def test_with_no_answers_the_entailment_model_tells_a_paraphrase(first, second, repeats):
+    vectors = np.array([[1, 0], [0.6, 0.8]], dtype=np.float32)
+    found = duplicates([Golden("a", first), Golden("b", second)], vectors, 0.75)
+
+    assert found == ({1: 0} if repeats else {})

@@ -1,0 +1,49 @@
+import pytest
+
+from ragsynth.curation.vagueness import invents_a_name, says_nothing, unclear
+from ragsynth.records import Chunk, Golden
+from ragsynth.synthesis.candidates import Passage
+
+TEXT = "Tolls on the Orla Bridge are set by the Harbour Board of India."
+PASSAGE = Passage(Chunk("c", "d", "h", 0, len(TEXT), TEXT), "Orla Bridge (road) > Tolls")
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("Who sets tolls on the Orla Bridge?", None),
+        ("What is the Orla Bridge a part of?", None),
+        ("What is a common name for the Orla Bridge?", None),
+        ("Which role did the Harbour Board have in the film 'Tolls'?", None),
+        ("Who built the Orla Bridge and when?", "two things"),
+        ("What is one of the Orla Bridge's tolls?", "many right answers"),
+        ("What is the Orla Bridge known for?", "many right answers"),
+        ("What is a unique feature of the Orla Bridge?", "many right answers"),
+        ("Who pays the company in India?", "which is 'the company'"),
+        ("Who sets tolls on the bridge?", "does not name Orla Bridge"),
+    ],
+)
+def test_a_question_asks_one_thing_of_a_named_subject(question, said):
+    why = unclear(Golden("id", question), PASSAGE)
+
+    assert why is None if said is None else said in why
+
+
+def test_a_heading_is_not_a_name_that_every_question_needs():
+    text = "# Returns Policy\n\nParcels go back by post."
+    passage = Passage(Chunk("c", "d", "h", 0, len(text), text), "Returns Policy")
+
+    assert unclear(Golden("id", "How do I send the parcel back?"), passage) is None
+
+
+@pytest.mark.parametrize(
+    ("reference", "is_empty"),
+    [("in various countries", True), ("it's one of the tolls", True), ("Some Like It Hot", False)],
+)
+def test_an_answer_that_says_nothing(reference, is_empty):
+    assert says_nothing(reference) == is_empty
+
+
+def test_a_name_must_come_from_the_passage():
+    assert not invents_a_name("Which Indian board, seen on TV, runs the Orla Bridge?", PASSAGE)
+    assert invents_a_name("Who sets tolls on the Orla Bridge in Vendland?", PASSAGE)
