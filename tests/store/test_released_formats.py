@@ -1,0 +1,40 @@
+"""`format_1/` is what the first release wrote, from scripted models. It is never written again."""
+
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from ragsynth.store.run_file import read_run
+from ragsynth.store.store import Store
+
+RELEASED = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture
+def store(cli, tmp_path):
+    return Store(shutil.copytree(RELEASED / "store", tmp_path / "outputs"))
+
+
+@pytest.mark.parametrize("view", sorted({f.parent.name for f in RELEASED.glob("*/*/*.parquet")}))
+def test_every_stored_value_is_in_its_view(store, view):
+    stored = pq.read_table(RELEASED / "store" / view)
+    shown = store.query(f"FROM {view}").select(stored.column_names).cast(stored.schema)
+
+    assert sorted(shown.to_pylist(), key=str) == sorted(stored.to_pylist(), key=str)
+
+
+def test_exports_read_as_what_the_store_holds(cli, store):
+    exported = read_run(RELEASED / "run.json")
+    cli("import", RELEASED / "set.jsonl", "--name", "again")
+
+    assert exported == store.evaluation(exported.run.run_id)
+    assert len(store.golden_set("set").goldens) == 5
+    assert store.golden_set("again").goldens == store.golden_set("set").goldens
+
+
+def test_old_replies_can_be_scored_again(cli, store):
+    run_id = cli.json("score", "first", "--metrics", "fast")["run_id"]
+
+    assert len(list(store.samples(run_id))) == 5
