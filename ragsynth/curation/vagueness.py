@@ -8,13 +8,14 @@ from ragsynth.text.terms import names, stems
 
 _TWO_QUESTIONS = re.compile(r"\band (?:how|what|when|where|which|who|why)\b", re.I)
 _MANY_ANSWERS = re.compile(
-    r"\b(?:is|was|are|were|'s|name) (?:one|some|another)\b(?!-)|\bknown for\W*$|^what role do"
+    r"\b(?:is|was|are|were|'s|name) (?:one|some|another)\b(?!-)|\b(?:one|some) of\b"
+    r"|\bknown for\W*$|^what role do"
     r"|\ban? (?:common|unique|typical|possible|potential|popular|well-known) (?!name|term|word)"
     r"|\ban? (?:\w+ )?(?:aspect|feature|characteristic|example|factor|benefit) of\b",
     re.I,
 )
 _UNNAMED = re.compile(
-    r"\b(?:the|an?) (?:album|author|band|book|character|club|company|episode|film|game|group|movie"
+    r"\b(?:the|an?) (album|author|band|book|character|club|company|episode|film|game|group|movie"
     r"|narrator|novel|play|protagonist|series|show|singer|song|story|team)\b"
     r"(?! ?[\"'‘“,]? ?[A-Z\d]| (?:of|that|who|which|with|about|called|titled|named)\b)"
 )
@@ -33,12 +34,13 @@ def unclear(golden: Golden, passage: Passage) -> str | None:
         return f"it has many right answers: '{found[0].strip(' ?')}'"
     title = passage.topic.split(" > ")[0].split(" (")[0]
     subject = set(stems(title))
-    if 2 * len(subject & set(stems(question))) > len(subject):
-        return None
-    if found := _UNNAMED.search(question):
+    is_named = 2 * len(subject & set(stems(question))) > len(subject)
+    # Naming a work settles which is 'the singer', but not which of its characters is meant.
+    if (found := _UNNAMED.search(question)) and (not is_named or found[1] == "character"):
         return f"nothing says which is '{found[0]}'"
-    is_nameless = golden.style == "question" and not names(question) and " the " in question
-    return f"it does not name {title}" if is_nameless and _is_a_name(title, passage.text) else None
+    if is_named or names(question) or golden.style == "query" or " the " not in question:
+        return None
+    return f"it does not name {title}" if _is_a_name(title, passage.text) else None
 
 
 def says_nothing(reference: str) -> bool:

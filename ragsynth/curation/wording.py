@@ -29,6 +29,7 @@ _LEANS = re.compile(
     |\b(?-i:this|these|those)\b(?!\s(?:who|with|at|in|of|year|month|week)\b)
     |\bthe\s(?:participants|subjects|respondents|findings|trial|cohort|research)\b(?!\s(?:of|on|in|by|who))
     |\b(?:(?:an?|one)\s(?:specific|certain|particular|significant|notable|important|key|major|famous)|the\sfamous)\s(?-i:[a-z])
+    |\bin\s(?:a|one)\s(?:study|survey|experiment)\W*$
     |\b(?:figure|table|fig\.)\s\d
     |本文|文中|文章[でにの中]|上記|前述|筆者|この[文記資段]|与えられた|本[研論稿]|^[こそあ](?:の|れ)""",
     re.I | re.X,

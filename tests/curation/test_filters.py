@@ -33,6 +33,7 @@ def dropped_by(question, reference="30 days", text=ENGLISH):
         ("How long can this pump be returned?", "standalone"),
         ("When can they return it?", "standalone"),
         ("What did the study find on returns?", "standalone"),
+        ("How many Orla pumps came back in a study?", "standalone"),
         ("Can an Orla pump go back after 30 days?", "leakage"),
         ("What may be sent back to the maker within a month?", "overlap"),
         ("返品の期限はいつですか？", "language"),

@@ -19,6 +19,8 @@ PASSAGE = Passage(Chunk("c", "d", "h", 0, len(TEXT), TEXT), "Orla Bridge (road) 
         ("What is one of the Orla Bridge's tolls?", "many right answers"),
         ("What is the Orla Bridge known for?", "many right answers"),
         ("What is a unique feature of the Orla Bridge?", "many right answers"),
+        ("Which toll is one of the Orla Bridge's?", "many right answers"),
+        ("Where does the character cross the Orla Bridge?", "which is 'the character'"),
         ("Who pays the company in India?", "which is 'the company'"),
         ("Who sets tolls on the bridge?", "does not name Orla Bridge"),
     ],
