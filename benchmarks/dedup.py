@@ -91,9 +91,12 @@ def accuracy(data):
 
 
 def scale(count=50_000):
-    """Clusters of five near neighbours; two of each five share an answer and so are repeats."""
+    """All are on one subject, at a cosine near 0.7, in closer clusters of five.
+
+    Two of each five share an answer and so are repeats.
+    """
     rng, words = np.random.default_rng(0), random.Random(0)
-    centres = rng.normal(size=(count // 5, 384)).astype(np.float32)
+    centres = (1.6 * rng.normal(size=384) + rng.normal(size=(count // 5, 384))).astype(np.float32)
     vectors = np.repeat(centres, 5, axis=0) + 0.3 * rng.normal(size=(count, 384)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     goldens = [

@@ -17,6 +17,8 @@ from scipy.stats import kendalltau
 
 import ragsynth
 from benchmarks.retrievers import NAMES, Retrievers
+from ragsynth.curation.bias import mean_of, traits_of
+from ragsynth.curation.overlap import REACH
 from ragsynth.store.store import Store
 from ragsynth.text.quotes import Haystack
 
@@ -33,6 +35,12 @@ def answers_of(golden):
         (span.doc_id, span.start_char + (Haystack(span.quote).find(golden.reference) or (0,))[0])
         for span in golden.evidence
     ]
+
+
+def traits(asked, texts, titles):
+    """What `balance` measures, of a person's question."""
+    near = texts[asked["doc_id"]][max(0, asked["start"] - REACH) : asked["end"] + REACH]
+    return traits_of(asked["user_input"], near, titles[asked["doc_id"]])
 
 
 def row(name, hits, real, rng):
@@ -96,6 +104,8 @@ def main():
     print(row("people's, all", real, real, rng))
     for name, found in {"people's": real, **hits}.items():
         print(name, dict(zip(NAMES, found.mean(axis=0).round(2).tolist(), strict=True)))
+    texts = {document["doc_id"]: document["text"] for document in documents}
+    print("people's", mean_of([traits(each, texts, titles) for each in asked]))
     print("\nFifty to read:")
     for golden in random.Random(0).sample(curated, min(50, len(curated))):
         print(f"- {golden.user_input} => {golden.reference} || {golden.evidence[0].quote}")

@@ -1,6 +1,7 @@
 """`balance`: chooses wordings, and drops candidates, to keep a set like real queries."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,26 +35,33 @@ class Balancer:
             result[at] = sound[which]
         return result
 
-    def thin(self, candidates: Sequence[Candidate], room: int) -> list[Candidate]:
-        """Comes after the checks, which favour questions that copy their passage."""
+    def thin(self, candidates: Sequence[Candidate], wanted: Counter[str]) -> list[Candidate]:
+        """Comes after the checks, which favour questions that copy their passage.
+
+        Each type is thinned apart, or those that need more words would always be the ones to go.
+        """
         result = list(candidates)
         if "balance" not in self.settings.filters:
             return result
-        measured = self._measured([candidate.golden for candidate in candidates])
-        least = min(room, math.ceil(len(measured) / (1 + self.settings.spare)))
-        places = list(measured)
-        for number in to_drop(list(measured.values()), self._members(), self.target, least):
-            at = places[number]
-            reason = (
-                f"it would take the set further from real queries: {measured[at].length:.0f} "
-                f"words, {measured[at].overlap:.0%} of its terms from beside the answer, "
-                f"{measured[at].borrowed:.0f} of them not in the topic's name"
-            )
-            result[at] = result[at].rejected("balance", reason)
+        goldens = [candidate.golden for candidate in candidates]
+        measured = self._measured(goldens)
+        for kind in {golden.question_type for golden in goldens}:
+            places = [at for at in measured if goldens[at].question_type == kind]
+            least = min(wanted[kind], math.ceil(len(places) / (1 + self.settings.spare)))
+            newcomers = [measured[at] for at in places]
+            for number in to_drop(newcomers, self._members(kind), self.target, least):
+                at, traits = places[number], newcomers[number]
+                reason = (
+                    f"it would take the set further from real queries: {traits.length:.0f} words, "
+                    f"{traits.overlap:.0%} of its terms from beside the answer, "
+                    f"{traits.borrowed:.0f} of them not in the topic's name"
+                )
+                result[at] = result[at].rejected("balance", reason)
         return result
 
-    def _members(self) -> list[Traits]:
-        return list(self._measured(self.held).values())
+    def _members(self, kind: str | None = None) -> list[Traits]:
+        held = [golden for golden in self.held if kind in (None, golden.question_type)]
+        return list(self._measured(held).values())
 
     def _measured(self, goldens: Sequence[Golden]) -> dict[int, Traits]:
         traits = (golden_traits(golden, self.library) for golden in goldens)

@@ -86,9 +86,10 @@ def to_drop(
     while len(pulls) > least:
         # A set with less overlap than real queries have is not mended by dropping any.
         off = np.maximum(0, excess / (len(members) + len(pulls)))
-        if off.max() <= 1:
+        harm, worst = max((float(off @ pull), at) for at, pull in pulls.items())
+        if off.max() <= 1 or harm <= 0:
             break
-        excess = excess - pulls.pop(max((float(off @ pull), at) for at, pull in pulls.items())[1])
+        excess = excess - pulls.pop(worst)
     return set(range(len(newcomers))) - set(pulls)
 
 

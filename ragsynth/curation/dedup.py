@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
-from ragsynth.curation.answers import agree
+from ragsynth.curation.answers import agree, gives
 from ragsynth.curation.paraphrase import paraphrases
 from ragsynth.protocols import Vectors
 from ragsynth.records import Golden
-from ragsynth.text.answers import polarity
+from ragsynth.text.answers import is_bare, polarity
 from ragsynth.text.quotes import fold
 from ragsynth.text.terms import names, negations, numbers, stems
+from ragsynth.text.words import HAS_CJK
 
 # The same answer shows a repeat with this much less likeness, and the same evidence as much again.
 _ALLOWANCE = 0.1
@@ -20,6 +23,7 @@ _NEAREST = 32  # earlier questions that each is held against
 _NEAREST_READ = 3  # of those, how many the entailment model reads: it is slow
 _BLOCK = 512
 _IN_A_NAME = re.compile(r"(?<=[A-Za-z])-?\d+")
+_LABEL = re.compile(r"(?<=\w )(?:[A-HJ-Z](?![\w.])|(?:first|second|third|fourth|fifth|last)\b)")
 _ASKS_FOR = re.compile(
     r"(?P<person>\bwho\b|誰)|(?P<time>^when\b|\bwhat (?:year|date)\b|いつ|何年)"
     r"|(?P<place>^where\b|どこ)|(?P<amount>\bhow (?:many|much)\b|いくつ|いくら)"
@@ -41,9 +45,10 @@ def duplicates(
             wording = fold(goldens[at].user_input)
             twin = None if at < settled else first_with.get(wording)
             if twin is None and at >= settled:
-                near = np.flatnonzero(row[:at] >= similarity - _WORTH_READING)
-                near = near[alive[near]]
-                nearest = near[np.argsort(-row[near], kind="stable")[:_NEAREST]].tolist()
+                near = np.flatnonzero((row[:at] >= similarity - _WORTH_READING) & alive[:at])
+                if len(near) > _NEAREST:
+                    near = np.sort(near[np.argpartition(row[near], -_NEAREST)[-_NEAREST:]])
+                nearest = near[np.argsort(-row[near], kind="stable")].tolist()
                 others = {other: (goldens[other], row[other] - similarity) for other in nearest}
                 twin = _twin(goldens[at], others)
             if twin is None:
@@ -74,13 +79,38 @@ def _twin(golden: Golden, others: Mapping[int, tuple[Golden, float]]) -> int | N
 
 
 def _same_answered(first: Golden, second: Golden, margin: float) -> bool:
+    if not _could_agree(first.reference or "", second.reference or ""):
+        return False
     one_source = _share_evidence(first, second)
     is_telling = polarity(first.reference or "") is None  # half of all such answers are yes
     if margin < -_ALLOWANCE * (is_telling + one_source):
         return False
-    if not agree(first.reference or "", second.reference or "", first.user_input):
+    if not _same_answer(first.reference or "", second.reference or "", first.user_input):
         return False
     return one_source or not _differ(first.user_input, second.user_input)
+
+
+def _could_agree(first: str, second: str) -> bool:
+    """Quick, as most near questions have plainly different answers."""
+    (parts, figures), (other_parts, other_figures) = _parts(first), _parts(second)
+    if figures and other_figures and figures.isdisjoint(other_figures):
+        return False
+    return first == second or not parts.isdisjoint(other_parts)
+
+
+@lru_cache(maxsize=65_536)
+def _parts(answer: str) -> tuple[set[str], set[Decimal]]:
+    return {*stems(answer), *HAS_CJK.findall(answer), fold(answer)}, numbers(answer)
+
+
+def _same_answer(first: str, second: str, question: str) -> bool:
+    """In a few words, each counts: one answer must hold all of the other."""
+    if not (is_bare(first) and is_bare(second)):
+        return agree(first, second, question)
+    digits, other_digits = (re.findall(r"\d+", answer) for answer in (first, second))
+    if digits != other_digits and sorted(digits) == sorted(other_digits):
+        return False
+    return 1 in (gives(first, second, question), gives(second, first, question))
 
 
 def _share_evidence(first: Golden, second: Golden) -> bool:
@@ -96,9 +126,11 @@ def _differ(first: str, second: str) -> bool:
     if bool(negations(first)) != bool(negations(second)):
         return True
     words, other_words = set(stems(first)), set(stems(second))
+    labels, other_labels = set(_LABEL.findall(first)), set(_LABEL.findall(second))
     kinds = [_kinds(question) for question in (first, second)]
     return bool(
         (names(first) - other_words and names(second) - words)
+        or (labels - other_labels and other_labels - labels)
         or (numbers(first) - numbers(second) and numbers(second) - numbers(first))
         # A number within a name may be on one side only: 'COVID-19' and 'the coronavirus'.
         or numbers(_IN_A_NAME.sub("", first)) - numbers(second)

@@ -7,6 +7,8 @@ wrong or too vague (round-trip consistency: Alberti et al., arXiv:1906.05416).
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from scipy.special import logit
+
 from ragsynth.curation.answers import agree, gives
 from ragsynth.curation.checks import Findings, Rival
 from ragsynth.curation.vagueness import invents_a_name, says_nothing, unclear
@@ -22,7 +24,7 @@ from ragsynth.text.sentences import sentences
 from ragsynth.text.terms import names, stems
 
 _SURE = 4.0  # logits by which the reader must prefer an answer to none
-_ENTAILED = 2.5  # log-odds that the evidence entails the question with its answer
+_ENTAILED = 2.5  # log-odds that the evidence entails question and answer, at a `min_support` of 0.5
 # The reader doubts a question that shares few words with its evidence, and a set needs those. So
 # entailment this strong makes up for its doubt, as long as it points at the same answer.
 _PLAINLY_ENTAILED = 4.2
@@ -67,7 +69,8 @@ class LocalChecker:
             if invents_a_name(golden.user_input, candidate.passages[0]):
                 return Findings(supported=False)
         answers = _is_extractive(golden) or None
-        if answers and (fault := _round_trip(golden.user_input, reference, sources[0])):
+        bar = _ENTAILED + float(logit(self.min_support))
+        if answers and (fault := _round_trip(golden.user_input, reference, sources[0], bar)):
             return fault
         supported = self._supports(golden, sources)
         if len(sources) < 2 or not supported:
@@ -105,16 +108,16 @@ class LocalChecker:
         return chance >= self.min_support
 
 
-def _round_trip(question: str, reference: str, source: str) -> Findings | None:
+def _round_trip(question: str, reference: str, source: str, bar: float) -> Findings | None:
     (start, end), margin = read(question, source)
     if not agree(source[start:end], reference, question):
         return Findings(answers=False)
     # The judge forgives a question that assumes more than the evidence says, if the answer's words
     # are there. That suits scoring, and not a golden.
-    entailed = _ENTAILED
+    entailed = bar
     if len(source) <= _LONGEST_PREMISE:
         entailed = nli.log_odds(ENGLISH, source, with_question(question, reference))
-    if entailed < _ENTAILED:
+    if entailed < bar:
         return Findings(supported=False)
     return None if margin > _SURE or entailed > _PLAINLY_ENTAILED else Findings(answers=False)
 

@@ -23,7 +23,7 @@ def shared_words(question: str, source: str) -> float:
 
 def borrowed_words(question: str, source: str, topic: str) -> float:
     """Any asker knows the topic's name. The source's other words come from having read it."""
-    return _words(list(set(stems(question)) & set(stems(source)) - set(stems(topic))))
+    return _words(sorted(set(stems(question)) & set(stems(source)) - set(stems(topic))))
 
 
 def longest_copy(question: str, source: str, topic: str = "") -> int:

@@ -5,23 +5,26 @@ import re
 from ragsynth.records import Golden
 from ragsynth.synthesis.candidates import Passage
 from ragsynth.text.terms import names, stems
+from ragsynth.text.words import normalise
 
-_TWO_QUESTIONS = re.compile(r"\band (?:how|what|when|where|which|who|why)\b", re.I)
+_TWO_QUESTIONS = re.compile(r"\band (?:how|what|when|where|which|who|why)\b")
 _MANY_ANSWERS = re.compile(
-    r"\b(?:is|was|are|were|'s|name) (?:one|some|another)\b(?!-)|\b(?:one|some) of\b"
-    r"|\bknown for\W*$|^what role do"
-    r"|\ban? (?:common|unique|typical|possible|potential|popular|well-known) (?!name|term|word)"
-    r"|\ban? (?:\w+ )?(?:aspect|feature|characteristic|example|factor|benefit) of\b",
+    r"^(?:wh(?:at|ich|o)(?: is| was| are| were|'s)|name) (?:(?:one|some|another)\b(?!-)"
+    r"|an? (?:common|unique|typical|possible|potential|popular|well-known)\b(?! name| term| word)"
+    r"|an? (?:\w+ )?(?:aspect|feature|characteristic|example|factor|benefit) of\b)"
+    r"|\b(?:is|was|as) one of\b|\bknown for\W*$|^what role do",
     re.I,
 )
 _UNNAMED = re.compile(
-    r"\b(?:the|an?) (album|author|band|book|character|club|company|episode|film|game|group|movie"
-    r"|narrator|novel|play|protagonist|series|show|singer|song|story|team)\b"
-    r"(?! ?[\"'‘“,]? ?[A-Z\d]| (?:of|that|who|which|with|about|called|titled|named)\b)"
+    r"\b(?:a(?= character)|the) (album|author|band|book|character|club|company|episode|film|game"
+    r"|group|movie|narrator|novel|play|protagonist|series|show|singer|song|story|team)\b"
+    r"(?! ?[\"'‘“,]? ?[A-Z\d]| (?:of|that|who|which|with|about|called|titled|named"
+    r"|limit|count|set|encoding)\b)"
 )
 _NO_ANSWER = re.compile(
-    r"(?:(?:in|by|from|for|it(?:'s| is| was)) )?(?:one of|some|various|certain|several|many"
-    r"|numerous|different|other|an? (?:variety|number|range) of)\b"
+    r"(?i:(?:(?:in|by|from|for|it(?:'s| is| was)) )?(?:one of|some|various|certain|several|many"
+    r"|numerous|different|other|an? (?:variety|number|range) of))"
+    r"(?:\W*$| (?![A-Z\d]|(?:second|minute|hour|day|week|month|year)s))"
 )
 _OPENING = 4  # letters, so that 'India' stands for 'Indian'
 
@@ -33,14 +36,18 @@ def unclear(golden: Golden, passage: Passage) -> str | None:
     if found := _MANY_ANSWERS.search(question):
         return f"it has many right answers: '{found[0].strip(' ?')}'"
     title = passage.topic.split(" > ")[0].split(" (")[0]
-    subject = set(stems(title))
-    is_named = 2 * len(subject & set(stems(question))) > len(subject)
-    # Naming a work settles which is 'the singer', but not which of its characters is meant.
-    if (found := _UNNAMED.search(question)) and (not is_named or found[1] == "character"):
-        return f"nothing says which is '{found[0]}'"
-    if is_named or names(question) or golden.style == "query" or " the " not in question:
-        return None
-    return f"it does not name {title}" if _is_a_name(title, passage.text) else None
+    subject, asked = set(stems(title)), set(stems(question))
+    is_named = 2 * len(subject & asked) > len(subject) or subject & names(question)
+    if found := _UNNAMED.search(question):
+        is_particular = found[0] in passage.text.lower() or _is_a_name(title, passage.text)
+        # Naming a work settles which is 'the singer', but not which of its characters is meant.
+        if is_particular and (not is_named or found[1] == "character"):
+            return f"nothing says which is '{found[0]}'"
+    # 'The bridge', for the Orla Bridge.
+    kind = title.rpartition(" ")[2]
+    if kind.istitle() and f" the {kind.lower()}" in question and not (is_named or names(question)):
+        return f"it does not name {title}" if _is_a_name(title, passage.text) else None
+    return None
 
 
 def says_nothing(reference: str) -> bool:
@@ -49,10 +56,13 @@ def says_nothing(reference: str) -> bool:
 
 def invents_a_name(question: str, passage: Passage) -> bool:
     """Initials are let through: writers shorten names, and add 'TV'."""
-    known = {stem[:_OPENING] for stem in stems(f"{passage.topic} {passage.text}")}
+    source = normalise(f"{passage.topic} {passage.text}")
+    known = re.sub(r"[^\w ]", "", " ".join((source, *stems(source))))
     return any(len(name) >= _OPENING and name[:_OPENING] not in known for name in names(question))
 
 
 def _is_a_name(title: str, text: str) -> bool:
-    """A title that keeps its capitals in the middle of a sentence."""
-    return title != title.lower() and bool(re.search(rf"[a-z,`\"“] ?{re.escape(title)}\b", text))
+    """A title that keeps its capitals within a sentence, or that a sentence sets out to define."""
+    name = re.escape(title)
+    pattern = rf"[a-z,`\"“] ?{name}\b" + (rf"|{name} (?:is|was|\()" if " " in title else "")
+    return title != title.lower() and bool(re.search(pattern, text))

@@ -8,6 +8,7 @@ from ragsynth.settings.build import BuildSettings
 from ragsynth.synthesis.candidates import Candidate
 from ragsynth.text.answers import polarity
 from ragsynth.text.terms import names, stems
+from ragsynth.text.words import KANA, KANJI
 from ragsynth.text.words import language as language_of
 
 Filter = Callable[[Candidate, BuildSettings], str | None]
@@ -27,16 +28,17 @@ _LEANS = re.compile(
     |\b(?:mentioned|discussed)\b(?!\sin\s(?:the\s)?(?-i:[A-Z]))
     |\bthe\s(?:study|survey|experiments?|analysis|authors?|researchers)\b(?!\s(?:of|on|about|by|who|that))
     |\b(?-i:this|these|those)\b(?!\s(?:who|with|at|in|of|year|month|week)\b)
-    |\bthe\s(?:participants|subjects|respondents|findings|trial|cohort|research)\b(?!\s(?:of|on|in|by|who))
-    |\b(?:(?:an?|one)\s(?:specific|certain|particular|significant|notable|important|key|major|famous)|the\sfamous)\s(?-i:[a-z])
+    |\bthe\s(?:participants|subjects|respondents|findings|trial|cohort|research)\b(?!\s(?:of|on|in|by|who|period|version|plan))
+    |\b(?:(?:an?|one)\s(?:specific|certain|particular|significant|notable|important|major|famous)|the\sfamous)\s(?-i:[a-z])
     |\bin\s(?:a|one)\s(?:study|survey|experiment)\W*$
     |\b(?:figure|table|fig\.)\s\d
-    |本文|文中|文章[でにの中]|上記|前述|筆者|この[文記資段]|与えられた|本[研論稿]|^[こそあ](?:の|れ)""",
+    |(?<![{KANJI}ァ-ー])(?:本文|文中|本[研論稿])|文章[でにの中]|上記|前述|筆者|この[文記資段]|与えられた|^[こそあ](?:の|れ)""",
     re.I | re.X,
 )
 _PRONOUN = re.compile(r"\b(?:he|she|they|his|her|their|him|them|its|it)\b|^彼女?[はがのら]", re.I)
 # 'How long does it take' points at nothing.
 _EMPTY_IT = re.compile(r"\bit (?:takes?|costs?|means?|called|known|\w+ to)\b", re.I)
+_NOT_LATIN = re.compile(r"[^\W\d_A-Za-zÀ-ɏ]")
 
 
 def language(candidate: Candidate, _: BuildSettings) -> str | None:
@@ -44,8 +46,13 @@ def language(candidate: Candidate, _: BuildSettings) -> str | None:
         return None
     asked, passage = language_of(candidate.golden.user_input), candidate.passages[0]
     written = language_of(passage.text)
-    # Short text in another Latin language passes for English, so only Japanese is sure.
-    differs = asked != written and ("ja" in (asked, written) or written == "en")
+    differs = asked != written
+    if written == "other":  # a short question in it may pass for either, so only the script tells
+        question = candidate.golden.user_input
+        is_latin = 2 * len(_NOT_LATIN.findall(passage.text)) < sum(map(str.isalpha, passage.text))
+        differs = bool(re.search(f"[{KANA}]", question)) or not (
+            is_latin or _NOT_LATIN.search(question)
+        )
     return f"the question is in '{asked}' and its passage in '{written}'" if differs else None
 
 

@@ -70,7 +70,7 @@ def finish_set(job: Job) -> Made:
             balancer.word,
             partial(screening.check, job, str(number), library=library),
             partial(screening.deduplicate, job, held=draft.goldens),
-            partial(balancer.thin, room=order.size - len(draft.goldens)),
+            partial(balancer.thin, wanted=schedule.wanted(draft.goldens)),
             partial(screening.ask_closed_book, job, str(number)),
         )
         outcomes = _within(schedule.wanted(draft.goldens), outcomes)

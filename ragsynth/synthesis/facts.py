@@ -10,8 +10,8 @@ _LONGEST = 450  # characters of one fact; past this it is a list or a run-on
 _EASY_LENGTH = 220
 
 _DULL_SECTION = re.compile(
-    r"(?:^|> )[\d. ]*(?:references?|bibliography|(?:table of )?contents|index|see also|further "
-    r"reading|external links|acknowledge?ments?|works cited"
+    r"(?:^|> )[\d. ]*(?:references|bibliography|(?:table of )?contents|(?<=> )index|see also"
+    r"|further reading|external links|acknowledge?ments?|works cited"
     r"|目次|参考文献|索引|脚注|関連項目|謝辞)\W*$",
     re.I,
 )
@@ -21,8 +21,8 @@ _NOT_A_FACT = re.compile(
     |(?:\.\s?){4}|…{2}|・{4}                            # the dots of a table of contents
     |©|\(c\)\s\d{4}|all\srights\sreserved|creative\scommons|無断転載
     |\bdoi\b\W+10\.|\bisbn\b|\bpmid\b|\b\d+\s?\(\d+\)\s?[:,]\s?\d+|\bpp\.\s?\d|\bet\sal\.,?\s\(?\d{4}\)?\.
-    |\b(?-i:[A-Z][a-z]+\s+[A-Z]{1,2},\s+[A-Z][a-z]+\s+[A-Z]{1,2}[,.])  # authors, as in a citation
-    |^authors?:|(?:(?-i:[A-Z][\w‐-]+,\s[A-Z])[\w .‐-]*;\s){2}  # and in a byline
+    |\b(?-i:[A-Z][a-z]+\s+[A-Z]{1,2},\s+[A-Z][a-z]+\s+[A-Z]{1,2}[,.])(?!\sand)  # authors, cited
+    |^authors?:|(?:(?-i:[A-Z][\w‐-]+,\s[A-Z])[\w .‐-]*;\s){3}  # and in a byline
     |\b(?:we|authors?)\s(?:\w+\s)?(?:thank|acknowledge|declare)|competing\sinterests?
     |\b(?:see|shown\sin)\s(?:fig|table|section|chapter|appendix)|click\shere""",
     re.I | re.X,
@@ -37,18 +37,25 @@ _POINTS_BACK = re.compile(
 _ASKS = re.compile(r"[?？]\W*$|か。$")
 # What one study did or saw makes a question that only its readers could ask.
 _ABOUT_ITSELF = re.compile(
-    r"\b(?:[Ww]e|[Oo]ur|[Ff]ig(?:ure)?s?|Table|respectively|CI|[Tt]h(?:e|is|ese) (?:\w+ )?(?:study"
-    r"|survey|work|results|findings|data|experiments?|procedure|analys[ie]s|review))\b"
-    r"|\b[pPn] ?[<=>]|\d \(\d+\S{0,2} ?%\)|\d ?(?:[µμm][lLM]|rpm)\b|\b(?:was|were) (?:\w+ )?"
+    r"\b(?:[Ww]e (?:(?:also|have|then|\w+ly) )?(?:\w+[^e\W]ed|found|show|report|demonstrate)"
+    r"|[Ff]ig(?:ure)?s?|Table|respectively|CI|(?:[Tt]hese|[Oo]ur) data"
+    r"|(?:[Tt]h(?:e|is|ese)|[Oo]ur) (?:\w+ )?(?:study|survey|work|results|findings|experiments?"
+    r"|procedure|analys[ie]s|review))\b"
+    r"|\b[pPn] ?[<=>]|\d \(\d+\S{0,2} ?%\)|\d ?(?:[µμ][lL]|[µμm]M)\b|\b(?:was|were) (?:\w+ )?"
     r"(?:perform|conduct|collect|us|analy[sz]|incubat|wash|add|obtain|calculat|observ|test|measur"
     r"|appli|determin|assess|explor|includ|exclud|detect|compar|evaluat|prepar)ed\b"
 )
 # A guess, or a step in an argument, has no one right answer.
 _ARGUES = re.compile(
     r"\b(?:might|could|suggest\w*|possibly|perhaps|seems?|unclear|may (?:be|have|not))\b"
-    r"|^(?:Further\w*|Moreover|Similarly|Finally|First|Second|In \w+|As [\w ]+|Taken together),"
+    r"|^(?:Further\w*|Moreover|Similarly|Finally|First|Second|As [\w ]+|Taken together"
+    r"|In (?:addition|contrast|summary|conclusion|particular|fact)),"
 )
-_CITED = re.compile(r"\s*\[\d[\d\s,–-]*\](?:\s*,(?=\s*\[))?")
+# Not 'argv[1]', nor 'the range [1, 5]'.
+_CITED = re.compile(
+    r"(?<!\bis|\bof|\bin|\bto)(?<!\bare)(?<!range)(?<!interval)"
+    r"(?: |(?<=[.,;\]]))\[[1-9][\d\s,–-]*\](?:\s*,(?=\s*\[))?"
+)
 _TIMELESS = re.compile(r"\b(?:is|are|has|have|can)\b")
 _CONCRETE = re.compile(r"\d|(?<=[a-z,] )[A-Z]|[\u30a1-\u30fa]{3}")
 _IS_A_PIECE = re.compile(r"[a-z,;)\]]")

@@ -20,10 +20,11 @@ class Written(BaseModel):
     question: str
 
 
-_ASKS = re.compile("[?？]|か。?$")
+_ASKS = re.compile("[?？]|か。?$|教えて")
 _ASKS_FOR_SOMETHING = re.compile(
-    r"\b(?:how|what|when|where|which|who|whom|whose|why)\b"
-    r"|[何誰幾]|なに|なん|なぜ|だれ|いつ|いく[つら]|ど[うこちのれんなっ]|は[?？]",
+    r"^(?!(?:is|are|was|were|do|does|did|can|could|has|have|should|will)\b)"
+    r".*\b(?:how|what|when|where|which|who|whom|whose|why)\b"
+    r"|[何誰幾]|なに|なん|なぜ|だれ|いつ(?!で?も)|いく[つら]|(?<![なほ])ど[うこちのれんなっ]|は[?？]|教えて",
     re.I,
 )
 _INSTRUCTIONS = {

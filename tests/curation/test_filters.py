@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from ragsynth.curation import dedup
 from ragsynth.curation.anchoring import Anchors
+from ragsynth.curation.bias import REAL_QUERIES, Traits, to_drop
 from ragsynth.curation.dedup import duplicates
 from ragsynth.curation.wording import screen
 from ragsynth.records import Chunk, Document, Evidence, Golden, digest
@@ -28,6 +30,7 @@ def dropped_by(question, reference="30 days", text=ENGLISH):
         ("orla pump return period", None),
         ("When did Orla change its returns policy?", None),
         ("Who signed the passage of the Orla Act?", None),
+        ("How long is the trial period for an Orla pump?", None),
         ("According to the text, how long is the return period?", "standalone"),
         ("What return period is mentioned?", "standalone"),
         ("How long can this pump be returned?", "standalone"),
@@ -47,6 +50,8 @@ def test_english_wording(question, name):
     ("question", "name"),
     [
         ("給水ポンプはいつまで返品できますか？", None),
+        ("注文中のポンプはいつまで返品できますか？", None),
+        ("メール本文に書く返品期限はいつですか？", None),
         ("本文によると返品期限はいつですか？", "standalone"),
         ("給水ポンプは30日以内なら返品できますか？", "leakage"),
         ("製造元へ返送して全額の払い戻しを受けられますか？", "overlap"),
@@ -55,6 +60,22 @@ def test_english_wording(question, name):
 )
 def test_japanese_wording(question, name):
     assert dropped_by(question, "30日以内", JAPANESE) == name
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "name"),
+    [
+        (
+            "水泵的保修期是多久？",
+            "本公司生产的所有水泵自交货之日起均可在三十天之内退回并获得全额退款。",
+            None,
+        ),
+        ("How long is the warranty?", "Насос можно вернуть в течение тридцати дней.", "language"),
+        ("Pumpe Garantie Dauer", "Die Pumpe ist ein Gerät und wird mit der Post gesandt.", None),
+    ],
+)
+def test_in_another_language_the_script_must_match(question, text, name):
+    assert dropped_by(question, text=text) == name
 
 
 def test_a_sentence_that_repeats_its_question_does_not_leak():
@@ -80,12 +101,22 @@ def test_a_sentence_that_repeats_its_question_does_not_leak():
         (("Is the X-200 loud?", None), ("Is the pump loud?", None), True),
         (("What is covered?", None), ("What is not covered?", None), False),
         (("Who leads Orla?", "Its founder"), ("Who runs Orla?", "The board"), False),
+        (("Is Plan A monthly?", "Yes"), ("Is Plan B monthly?", "Yes"), False),
+        (("Who won the first race?", "Orla"), ("Who won the second race?", "Orla"), False),
+        (
+            ("Where is it?", "Menu > Account > Security"),
+            ("Where?", "Menu > Account > Bills"),
+            False,
+        ),
+        (("開始日はいつ？", "4月1日"), ("始まる日はいつ？", "1月4日"), False),
+        (("本社はどこ？", "東京都港区赤坂"), ("本店はどこ？", "東京都港区青山"), False),
         (("保証は何年ですか？", "2年"), ("保証期間はどのくらい？", "2年間"), True),
         (("2016年の優勝者は？", None), ("2017年の優勝者は？", None), False),
     ],
 )
-def test_questions_with_the_same_vector(first, second, repeats):
-    kind = "factoid" if first[1] else "unanswerable"
+@pytest.mark.parametrize("kind", ["factoid", "unanswerable"])
+def test_questions_with_the_same_vector(monkeypatch, first, second, repeats, kind):
+    monkeypatch.setattr(dedup, "paraphrases", lambda *_: True)
     goldens = [Golden(str(n), *pair, question_type=kind) for n, pair in enumerate((first, second))]
     vectors = np.ones((2, 1), dtype=np.float32)
 
@@ -99,6 +130,12 @@ def test_the_same_answer_makes_up_for_some_likeness_unless_it_is_a_yes(answer, r
     vectors = np.array([[1, 0], [0.7, 0.51**0.5]], dtype=np.float32)
 
     assert duplicates(goldens, vectors, 0.75) == repeats
+
+
+def test_balance_drops_only_what_pulls_the_set_away():
+    copying, plain = Traits(0.9, 4, 1, 12), Traits(0.4, 1, 0, 8)
+
+    assert to_drop([plain, copying, plain, plain], [copying] * 20, REAL_QUERIES, least=1) == {1}
 
 
 @pytest.mark.parametrize(

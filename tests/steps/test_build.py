@@ -164,14 +164,17 @@ def test_a_multi_hop_question_that_needs_one_passage_gives_way(cli, model, corpu
     assert "one of its two passages is enough" in cli.column("SELECT reason FROM rejects")
 
 
-def test_an_unanswerable_question_is_held_against_the_whole_corpus(cli, model, corpus):
+def test_an_unanswerable_question_is_held_against_the_whole_corpus(cli, model, tmp_path):
+    texts = {"a.md": fact("Orla", "pump", 100), "b.md": "Orla pump in stock"}
+    corpus = write_corpus(tmp_path / "two", texts)
     answerable = model.scripts["write"]
     model.scripts["write"] = lambda asked: answerable(asked | {"type": "factoid", "style": ""})
 
     build(cli, corpus, 2, "--mix", "unanswerable=1", code=3)
     assert all("answers it" in reason for reason in cli.column("SELECT reason FROM rejects"))
     [first, *_] = (asked for asked in model.asked if asked.step == "check")
-    assert len(first.material["items"]["1"]["other_passages"]) >= 1
+    searched = first.material["items"]["1"]["other_passages"]
+    assert len(searched) == 2 and "in stock" in searched[1]
 
 
 def test_balance_prefers_the_wording_that_copies_less(cli, model, corpus):
@@ -262,6 +265,20 @@ def test_a_golden_costs_at_most_three_calls_when_four_in_five_pass(cli, model, t
     spoil_writing(model, lambda usual: {"answer": "7777777 cycles"}, one_in=5)
 
     build(cli, write_corpus(tmp_path / "many", documents(100)), 40)
+    assert len(model.asked) <= 3 * 40
+
+
+def test_it_costs_no_more_when_no_question_is_like_a_real_query(cli, model, tmp_path):
+    def script(asked):
+        if asked.step != "write":
+            return None
+        usual = model.usual(asked)
+        spoilt = {"answer": "7777777 cycles"} if zlib.crc32(str(usual).encode()) % 5 == 0 else {}
+        return usual | spoilt | {"question": f"In ordinary service: {usual['question']}"}
+
+    model.script = script
+    build(cli, write_corpus(tmp_path / "many", documents(100)), 40)
+    assert "balance" in filters_used(cli)
     assert len(model.asked) <= 3 * 40
 
 

@@ -37,6 +37,25 @@ def test_a_reference_list_is_passed_over():
     assert (askable(text), askable(text, "Orla > 7. References")) == ([text], [])
 
 
+@pytest.mark.parametrize("topic", ["Index", "Orla > Reference"])
+def test_a_front_page_and_a_reference_manual_are_not(topic):
+    assert askable("Small pumps wear out quickly in winter.", topic)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "In 1931, the bridge opened to traffic.",
+        "We refund unused pumps within 40 days.",
+        "Orla deletes the data after 90 days.",
+        "Orla has offices in Austin, Texas; Portland, Oregon; and Boston.",
+        "Orla adds Vitamin A, Vitamin C, and zinc.",
+    ],
+)
+def test_a_plain_fact_is_a_good_one(text):
+    assert facts(text, "Orla")[0][0] >= 0.6
+
+
 def test_a_sentence_that_points_back_or_answers_brings_the_one_before():
     assert askable("Can I return it?\nYes, within 30 days.") == [
         "Can I return it?\nYes, within 30 days."
@@ -59,6 +78,7 @@ def test_a_plain_fact_outranks_a_guess_and_a_line_among_methods():
 
 def test_citation_marks_are_cut():
     assert uncited("Valves wear [3] , [4-6] in 2 years [7, 8].") == "Valves wear in 2 years."
+    assert uncited(plain := "Set argv[1] in the range [1, 5], or to [0, 2].") == plain
 
 
 @pytest.mark.parametrize("seed", range(5))

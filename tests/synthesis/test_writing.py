@@ -17,6 +17,10 @@ FACT = "パックは90秒ごとに温度を測定します。"
         ("At what interval does the pack measure?", True),
         ("パックは温度を測ります。", False),
         ("パックは温度を測りますか？", False),
+        ("パックの測定間隔を教えてください。", True),
+        ("温度などの値は測れますか？", False),
+        ("いつでも測れますか？", False),
+        ("Can a pack measure when it is cold?", False),
         ("Does the pack measure often?", False),
     ],
 )
