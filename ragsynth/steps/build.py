@@ -23,7 +23,7 @@ from ragsynth.store.store import Store
 from ragsynth.text.prompts import read_prompts
 from ragsynth.text.words import language
 
-_SECONDS_A_GOLDEN = 10  # with the embedded writer, on 2 cores
+_SECONDS_A_GOLDEN = 15  # with the embedded writer, on 2 cores
 _SECONDS_TO_CHECK = 2  # with the embedded judge alone
 
 
