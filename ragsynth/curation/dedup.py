@@ -95,7 +95,7 @@ def _could_agree(first: str, second: str) -> bool:
     (parts, figures), (other_parts, other_figures) = _parts(first), _parts(second)
     if figures and other_figures and figures.isdisjoint(other_figures):
         return False
-    return first == second or not parts.isdisjoint(other_parts)
+    return not parts.isdisjoint(other_parts)
 
 
 @lru_cache(maxsize=65_536)

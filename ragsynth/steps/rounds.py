@@ -65,15 +65,16 @@ def finish_set(job: Job) -> Made:
         balancer = Balancer(draft.goldens, library, profile.target, job.settings.build)
         written = through(job, write_batch, f"{number}-write", tasks, "Writing questions")
         draft.raw += [each.golden for each in written if each.reject is None]
+        wanted = schedule.wanted(draft.goldens)
         outcomes = sift(
             written,
             balancer.word,
             partial(screening.check, job, str(number), library=library),
             partial(screening.deduplicate, job, held=draft.goldens),
-            partial(balancer.thin, wanted=schedule.wanted(draft.goldens)),
+            partial(balancer.thin, wanted=wanted),
             partial(screening.ask_closed_book, job, str(number)),
         )
-        outcomes = _within(schedule.wanted(draft.goldens), outcomes)
+        outcomes = _within(wanted, outcomes)
         schedule.record(tasks, outcomes)
         draft.take(outcomes)
         log.info("Round %d: %d of %d goldens", number, len(draft.goldens), order.size)
