@@ -17,10 +17,9 @@ from ragsynth.errors import ModelFailure
 from ragsynth.metrics.arithmetic import f1, share
 from ragsynth.metrics.local_judge import THRESHOLD, LocalJudge
 from ragsynth.metrics.passages import indexed
-from ragsynth.metrics.support import ENGLISH, MULTILINGUAL
 from ragsynth.metrics.weights import WEIGHTS
 from ragsynth.models import nli
-from ragsynth.models.hub import load
+from ragsynth.models.hub import ENGLISH, MULTILINGUAL, load
 from ragsynth.text.words import CJK, normalise
 
 FOLDS = 5

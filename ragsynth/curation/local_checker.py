@@ -14,8 +14,8 @@ from ragsynth.curation.checks import Findings, Rival
 from ragsynth.curation.vagueness import invents_a_name, says_nothing, unclear
 from ragsynth.errors import ModelFailure
 from ragsynth.metrics.local_judge import LocalJudge
-from ragsynth.metrics.support import ENGLISH
 from ragsynth.models import nli
+from ragsynth.models.hub import ENGLISH
 from ragsynth.models.reader import read
 from ragsynth.records import Golden
 from ragsynth.synthesis.candidates import Candidate, Passage

@@ -8,8 +8,9 @@ from ragsynth.errors import ModelFailure
 from ragsynth.metrics import support as signs
 from ragsynth.metrics.passages import Passages, indexed
 from ragsynth.metrics.relevance import relevance_signs
-from ragsynth.metrics.support import ENGLISH, MULTILINGUAL, RANKER, Signs
+from ragsynth.metrics.support import Signs
 from ragsynth.metrics.weights import WEIGHTS, Weights, probability
+from ragsynth.models.hub import ENGLISH, MULTILINGUAL, RANKER
 from ragsynth.protocols import Relevance
 from ragsynth.records import Verdict, digest
 from ragsynth.text.answers import is_bare, polarity, with_question

@@ -1,8 +1,9 @@
 """What a passage ranker makes of a response as the answer to a question."""
 
 from ragsynth.metrics.passages import Passages
-from ragsynth.metrics.support import RANKER, Signs
+from ragsynth.metrics.support import Signs
 from ragsynth.models import nli
+from ragsynth.models.hub import RANKER
 from ragsynth.text.answers import fits, is_bare
 from ragsynth.text.claims import pieces, split_claims
 from ragsynth.text.refusals import clauses, declines

@@ -12,15 +12,12 @@ from itertools import pairwise
 from ragsynth.errors import TooLong
 from ragsynth.metrics.passages import Passages
 from ragsynth.models import nli
+from ragsynth.models.hub import ENGLISH, MULTILINGUAL, RANKER
 from ragsynth.text.answers import affirmed, polarity, with_question
 from ragsynth.text.edits import Edit, edit
 from ragsynth.text.quotes import fold
 from ragsynth.text.terms import implied_numbers, names, numbers, stems
 from ragsynth.text.words import language, normalise
-
-ENGLISH = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 _CERTAIN = 7.0  # log-odds beyond this say nothing more
 _SURE = 5.0  # the models say yes easily, so small differences above this count for much

@@ -8,13 +8,13 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ragsynth.errors import Stopped
+from ragsynth.models.hub import WRITER
 from ragsynth.models.providers import litellm, local_name
 from ragsynth.settings import LOCAL
 
 if TYPE_CHECKING:
     from ragsynth.models.decoder import Completion, Decoder
 
-WRITER = "ibm-granite/granite-3.3-2b-instruct"
 _REPLY_TOKENS = 200
 
 

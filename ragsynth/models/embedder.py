@@ -10,12 +10,12 @@ import numpy as np
 
 from ragsynth.errors import ModelFailure
 from ragsynth.models.gateway import Errand, Gateway
+from ragsynth.models.hub import EMBEDDER, load
 from ragsynth.models.providers import endpoint_of, litellm, local_name
 from ragsynth.protocols import Vectors
 from ragsynth.records import digest
 from ragsynth.settings import LOCAL
 
-EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _TEXTS_A_CALL = 96  # the lowest limit among the large providers
 _encoding = threading.Lock()
 
@@ -33,8 +33,6 @@ class LocalEmbedder:
 @cache
 def _model(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
-
-    from ragsynth.models.hub import load
 
     return load(SentenceTransformer, name)
 

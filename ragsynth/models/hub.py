@@ -1,44 +1,94 @@
-"""Models from the Hugging Face hub, by name."""
+"""The one way to load a model: fetch its files at a fixed revision, then read that folder."""
 
-import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ragsynth.errors import InputError
+from ragsynth.progress import log
 
 Loaded = TypeVar("Loaded")
+
+WRITER = "ibm-granite/granite-3.3-2b-instruct"
+EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+RANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+READER = "deepset/roberta-base-squad2"
+PINNED = {
+    WRITER: "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+    EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ENGLISH: "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8",
+    MULTILINGUAL: "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    RANKER: "1427fd652930e4ba29e8149678df786c240d8825",
+    READER: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
+}
+
+_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "original/*", "runs/*", "consolidated*"]
+_VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 
 # Transformers changes process-wide state while it builds a model, so two loads must not overlap.
 _LOADING = threading.RLock()
 
 
-def load(loader: Callable[..., Loaded], name: str, **kwargs: Any) -> Loaded:
-    """Calls `loader(name, **kwargs)`, using the network only if the model is not on disk yet."""
+def load(loader: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
+    """Calls `loader` on the model's folder. `name` is a name on the hub, or a folder."""
+    from transformers.utils import logging
+
     with _LOADING:
-        _silence()
+        folder = str(fetch(name))
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
         try:
-            return loader(name, local_files_only=True, **kwargs)
-        except Exception:  # each loader has its own way to say that a file is missing
-            return _download(loader, name, kwargs)
+            return loader(folder, local_files_only=True, **options)
+        except Exception as error:  # each loader has its own way to say that a file is wrong
+            raise InputError(f"Cannot load {name} from {folder}: {_first_line(error)}") from error
 
 
-def _download(loader: Callable[..., Loaded], name: str, kwargs: dict[str, Any]) -> Loaded:
+def fetch(name: str) -> Path:
+    """Returns the model's folder, and first downloads whichever of its files are missing."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        folder = _snapshot(name, _FILES)
+        if not any(folder.glob("*.safetensors")):  # an older model of the user's own
+            folder = _snapshot(name, [*_FILES, "*pytorch_model*.bin"])
+    # From a folder with no vocabulary, transformers builds an empty tokenizer and says nothing.
+    if not any(any(folder.rglob(pattern)) for pattern in _VOCABULARIES):
+        raise InputError(f"Cannot load {name}: {folder} holds no tokenizer files.")
+    return folder
+
+
+def _snapshot(name: str, files: list[str]) -> Path:
+    """Given a commit, the hub's client keeps its list of files, and needs the network no more."""
+    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache, utils
+
+    utils.logging.set_verbosity_error()
+    utils.enable_progress_bars()
     try:
-        return loader(name, **kwargs)
+        config = try_to_load_from_cache(name, "config.json")
+        # A model of the user's own stays at the commit at which it was first fetched.
+        commit = PINNED.get(name) or (Path(config).parent.name if isinstance(config, str) else None)
+        wanted = {"revision": commit, "allow_patterns": files, "ignore_patterns": _OTHER_RUNTIMES}
+        missing = []
+        with suppress(errors.DryRunError), utils.disable_progress_bars():  # with no connection
+            missing = [
+                f for f in snapshot_download(name, dry_run=True, **wanted) if f.will_download
+            ]
+        if not missing:
+            with utils.disable_progress_bars():
+                return Path(snapshot_download(name, **wanted))
+        megabytes = sum(file.file_size for file in missing) / 1e6
+        log.info("Downloading %s from the Hugging Face hub: %s MB.", name, f"{megabytes:,.0f}")
+        return Path(snapshot_download(name, **wanted))
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(
-            f"Cannot load the model {name}: {cause} Check the name and the connection to the "
-            "Hugging Face hub, or set HF_HOME to a cache that holds the model."
+            f"Cannot fetch the model {name}: {_first_line(error)} Check the name and the "
+            "connection to the Hugging Face hub, or set HF_HOME to a cache that holds the model."
         ) from error
 
 
-def _silence() -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub.utils import logging as hub_logging
-    from transformers.utils import logging
-
-    hub_logging.set_verbosity_error()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -4,10 +4,9 @@ import threading
 from functools import cache
 from typing import Any
 
-from ragsynth.models.hub import load
+from ragsynth.models.hub import READER, load
 from ragsynth.text.sentences import Span
 
-READER = "deepset/roberta-base-squad2"
 _LONGEST_ANSWER = 40  # tokens
 _reading = threading.Lock()
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ragsynth.errors import InputError
 from ragsynth.metrics.local_judge import LocalJudge
+from ragsynth.models.hub import READER
 from ragsynth.models.providers import is_local, require_usable
-from ragsynth.models.reader import READER
 from ragsynth.progress import announce_local_work, log
 from ragsynth.records import Corpus, RunKind
 from ragsynth.settings import LOCAL, Settings
