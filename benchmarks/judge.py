@@ -14,12 +14,12 @@ from scipy.stats import binomtest, rankdata
 from benchmarks import judge_data as data
 from benchmarks.judge_fit import examples, fit
 from ragsynth.errors import ModelFailure
+from ragsynth.local import nli
+from ragsynth.local.contexts import indexed
+from ragsynth.local.hub import ENGLISH, MULTILINGUAL, load
+from ragsynth.local.judge import THRESHOLD, LocalJudge
+from ragsynth.local.weights import WEIGHTS
 from ragsynth.metrics.arithmetic import f1, share
-from ragsynth.metrics.local_judge import THRESHOLD, LocalJudge
-from ragsynth.metrics.passages import indexed
-from ragsynth.metrics.weights import WEIGHTS
-from ragsynth.models import nli
-from ragsynth.models.hub import ENGLISH, MULTILINGUAL, load
 from ragsynth.text.words import CJK, normalise
 
 FOLDS = 5

@@ -12,7 +12,7 @@ from typing import Any
 from rapidfuzz import fuzz
 
 from benchmarks.judge_paraphrases import ENGLISH, JAPANESE, rewordings
-from ragsynth.models import nli
+from ragsynth.local import nli
 from ragsynth.records import digest
 from ragsynth.text.claims import split_claims
 from ragsynth.text.sentences import sentence_spans, sentences

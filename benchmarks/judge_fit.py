@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks import judge_data as data
-from ragsynth.metrics.local_judge import LocalJudge
-from ragsynth.metrics.passages import indexed
-from ragsynth.metrics.relevance import relevance_signs
-from ragsynth.metrics.support import Signs, answer_signs, response_signs, statement_signs
-from ragsynth.metrics.weights import WEIGHTS, Weights
+from ragsynth.local.contexts import indexed
+from ragsynth.local.judge import LocalJudge
+from ragsynth.local.relevance import relevance_features
+from ragsynth.local.support import Features, answer_features, response_features, statement_features
+from ragsynth.local.weights import WEIGHTS, Weights
 from ragsynth.text.answers import is_bare
 
 # Each source's total say in a fit, for its true and its false cases. The annotated responses lead;
@@ -43,12 +43,14 @@ DOUBTS = {"refuted", "new_words", "new_number", "new_name", "edited", "word_swap
 class Example:
     source: str
     group: str
-    signs: Signs
+    features: Features
     label: bool
 
 
 def examples(folder: Path) -> list[Example]:
-    return [Example(case.kind, case.group, signs, case.label) for case, signs in _observed(folder)]
+    return [
+        Example(case.kind, case.group, features, case.label) for case, features in _observed(folder)
+    ]
 
 
 def fit(
@@ -58,7 +60,7 @@ def fit(
     by_kind = defaultdict(list)
     for example in seen:
         if keep(example.group):
-            by_kind[example.signs.kind].append(example)
+            by_kind[example.features.kind].append(example)
     fitted = {kind: _logistic(by_kind[kind]) for kind in sorted(by_kind)}
     fitted.pop("unfitted", None)
     judge = LocalJudge({**WEIGHTS, **fitted})
@@ -68,12 +70,12 @@ def fit(
             if keep(str(row["group"])) and row["retrieved_contexts"]:
                 claims = judge.claims(row["user_input"], row["response"], row["retrieved_contexts"])
                 if claims:
-                    signs = response_signs([claim.probability or 0.0 for claim in claims])
-                    whole.append(Example("response", row["group"], signs, bool(row["label"])))
+                    features = response_features([claim.probability or 0.0 for claim in claims])
+                    whole.append(Example("response", row["group"], features, bool(row["label"])))
     return {**fitted, "confidence": _logistic(whole)}
 
 
-def _observed(folder: Path) -> Iterator[tuple[data.Case, Signs]]:
+def _observed(folder: Path) -> Iterator[tuple[data.Case, Features]]:
     statements = [
         case
         for name in ("ragtruth-qa", "jnli", "jhars")
@@ -83,18 +85,18 @@ def _observed(folder: Path) -> Iterator[tuple[data.Case, Signs]]:
         statements += data.reworded_sentences(language, held_out=False)
         statements += data.edited_sentences(folder, language, held_out=False, each=20)
     for case in statements:
-        yield case, statement_signs(case.text, indexed(case.contexts))
+        yield case, statement_features(case.text, indexed(case.contexts))
     for name in data.QA_SETS:
         for case in data.short_answers(folder, name, held_out=False, count=50):
             if is_bare(case.text):
-                yield case, answer_signs(case.text, indexed(case.contexts), case.question)
+                yield case, answer_features(case.text, indexed(case.contexts), case.question)
     for case in data.replies(folder, held_out=False, count=50):
-        yield case, relevance_signs(case.question, case.text)
+        yield case, relevance_features(case.question, case.text)
 
 
 def _logistic(seen: list[Example]) -> dict[str, float]:
-    names = list(seen[0].signs.values)
-    x = np.array([[1.0, *(e.signs.values[name] for name in names)] for e in seen])
+    names = list(seen[0].features.values)
+    x = np.array([[1.0, *(e.features.values[name] for name in names)] for e in seen])
     y = np.array([1.0 if e.label else -1.0 for e in seen])
     sizes = Counter((e.source, e.label) for e in seen)
     say = np.array(

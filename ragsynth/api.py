@@ -9,12 +9,12 @@ import pandas as pd
 from ragsynth.errors import InputError
 from ragsynth.metrics.catalogue import METRICS
 from ragsynth.metrics.scoring import OwnMetric
+from ragsynth.pipeline import build as building
+from ragsynth.pipeline import evaluate as evaluating
+from ragsynth.pipeline import score as scoring
+from ragsynth.pipeline.results import Scored
 from ragsynth.settings import Settings, load_settings
-from ragsynth.steps import build as building
-from ragsynth.steps import evaluate as evaluating
-from ragsynth.steps import score as scoring
-from ragsynth.steps.outcome import Scored
-from ragsynth.store.sheets import samples_from_rows
+from ragsynth.sheets import samples_from_rows
 from ragsynth.store.store import Store
 
 Metrics = str | Sequence[str | OwnMetric] | None

@@ -1,5 +1,7 @@
 """The ways in which work can go wrong. Each message names the cause and what to do next."""
 
+from importlib.util import find_spec
+
 
 class RagsynthError(Exception):
     """An expected failure: shown as one message, with no traceback."""
@@ -39,3 +41,12 @@ class GateFailed(RagsynthError):
         super().__init__(message)
         self.kind = kind
         self.run_id = run_id
+
+
+def require_installed(package: str, purpose: str) -> None:
+    """Raises if this is the light install, which leaves the heavy packages out."""
+    if find_spec(package) is None:
+        raise InputError(
+            f"{purpose} needs {package}, which the light install leaves out: run `pip install .` "
+            "in a checkout of ragsynth, or give pip its git URL without #subdirectory."
+        )

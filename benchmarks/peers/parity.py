@@ -19,7 +19,7 @@ from ragsynth.metrics.llm_judge import LlmJudge
 from ragsynth.metrics.scoring import Scorer
 from ragsynth.protocols import Request, Vectors
 from ragsynth.records import Sample, Score
-from ragsynth.store.sheets import read_samples
+from ragsynth.sheets import read_samples
 
 # Each with the lists of a case that it cannot do without.
 UNJUDGED = {

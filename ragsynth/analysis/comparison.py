@@ -44,7 +44,7 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ComparedRun:
     run: Side
     status: Status
     failed: bool
@@ -63,7 +63,7 @@ class Comparison:
     failed: bool
     headline: str
     base: Side
-    candidates: tuple[Candidate, ...]
+    candidates: tuple[ComparedRun, ...]
     tolerance: float
     strict: bool
     rule: str
@@ -104,7 +104,7 @@ def failed_by_target(evaluation: Evaluation) -> bool:
 
 def _candidate(
     base: Evaluation, new: Evaluation, settings: CompareSettings, by: str | None
-) -> Candidate:
+) -> ComparedRun:
     pairing = pair(base, new)
     changes = decide(pairing.family(pairing.goldens), settings)
     notes = list(pairing.notes)
@@ -136,7 +136,7 @@ def _candidate(
             f"Warning: more than one setting changed ({', '.join(meta)}), so a difference "
             "cannot be put down to any one of them."
         )
-    return Candidate(
+    return ComparedRun(
         run=_side(new),
         status=status,
         failed=fails(status, settings.strict),

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import Invocation, command
+from ragsynth.cli.invocation import Invocation, command
 from ragsynth.report.blocks import Paragraph
 
 
@@ -21,8 +21,8 @@ def calibrate(
     ] = None,
 ) -> None:
     """Hold the judge against a person's labels, or against another judge."""
+    from ragsynth.pipeline import calibrate as step
     from ragsynth.report.calibration import calibration_blocks
-    from ragsynth.steps import calibrate as step
 
     if sample:
         rows = step.draw_sheet(run, Path(labels), sample, cli.settings())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import JUDGING, Invocation, command
+from ragsynth.cli.invocation import JUDGING, Invocation, command
 from ragsynth.report.blocks import MISSING, Paragraph, Table
 
 _RUN = "A run id, a label or an exported run."
@@ -33,10 +33,10 @@ def compare(
     junit: Annotated[Path | None, Option(help="Also write JUnit XML to this file.")] = None,
 ) -> int:
     """Say whether NEW is worse than BASE, and exit 1 if it is."""
+    from ragsynth.pipeline import compare as step
     from ragsynth.report.comparison import comparison_blocks, comparison_markdown
     from ragsynth.report.junit import comparison_junit
     from ragsynth.report.saving import write_text
-    from ragsynth.steps import compare as step
 
     settings = cli.settings(compare={"strict": strict, "tolerance": tolerance, "rule": rule})
     comparison = step.compare(base, new, settings, by=by, rescore=rescore)
@@ -52,7 +52,7 @@ def compare(
 @command()
 def baseline_set(cli: Invocation, run: Annotated[str, Argument(help="A run id or label.")]) -> None:
     """Pin the run that later runs of its set and target are compared with."""
-    from ragsynth.steps.baseline import set_baseline
+    from ragsynth.pipeline.baseline import set_baseline
 
     pin = set_baseline(run, cli.settings())
     cli.show(pin, f"The baseline is now {pin.run_id}.")
@@ -61,7 +61,7 @@ def baseline_set(cli: Invocation, run: Annotated[str, Argument(help="A run id or
 @command()
 def baseline_show(cli: Invocation) -> None:
     """List the pinned run of each set and target."""
-    from ragsynth.steps.baseline import baselines
+    from ragsynth.pipeline.baseline import baselines
 
     pins = baselines(cli.settings())
     rows = [

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import Invocation, command
+from ragsynth.cli.invocation import Invocation, command
 from ragsynth.report.blocks import Block, Paragraph, Table
 
 _RUN_COLUMNS = "run_id, kind, status, started_at, label, dataset, version, target, judge, reason"

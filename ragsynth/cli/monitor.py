@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import JUDGING, Invocation, command
+from ragsynth.cli.invocation import JUDGING, Invocation, command
 
 _EXIT_CODES = {"healthy": 0, "warning": 0, "alert": 1, "too_little_traffic": 3}
 
@@ -23,8 +23,8 @@ def monitor(
     ] = None,
 ) -> int:
     """Judge a sample of production traffic, and exit 1 if its faithfulness is too low."""
+    from ragsynth.pipeline import monitor as step
     from ragsynth.report.health import health_blocks
-    from ragsynth.steps import monitor as step
 
     flags = {"share": share, "hours": hours, "warn": warn, "alert": alert, "dataset": dataset}
     health = step.monitor(log, cli.settings(monitor=flags))

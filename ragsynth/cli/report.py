@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import Invocation, command
+from ragsynth.cli.invocation import Invocation, command
 from ragsynth.report.blocks import printable
 
 
@@ -23,7 +23,7 @@ def report(
     ] = None,
 ) -> None:
     """Write one self-contained page about a run, and print its path."""
-    from ragsynth.steps import report as step
+    from ragsynth.pipeline import report as step
 
     path = step.report(run, html, cli.settings(), base=base)
     cli.show({"path": path}, printable(str(path)))

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from ragsynth.cli.frame import Invocation
+from ragsynth.cli.invocation import Invocation
 from ragsynth.report.blocks import Block, Paragraph
 
 if TYPE_CHECKING:
-    from ragsynth.steps.forecast import Forecast
-    from ragsynth.steps.outcome import Made, Scored
+    from ragsynth.pipeline.forecast import Forecast
+    from ragsynth.pipeline.results import BuildResult, Scored
 
 
-def show_outcome(cli: Invocation, step: Callable[[], "Scored | Made"]) -> None:
-    from ragsynth.steps.outcome import Incomplete
+def show_outcome(cli: Invocation, step: Callable[[], "Scored | BuildResult"]) -> None:
+    from ragsynth.pipeline.results import Incomplete
 
     try:
         outcome = step()
@@ -22,7 +22,7 @@ def show_outcome(cli: Invocation, step: Callable[[], "Scored | Made"]) -> None:
     cli.show(as_object(outcome), outcome.blocks())
 
 
-def as_object(outcome: "Scored | Made") -> dict[str, Any]:
+def as_object(outcome: "Scored | BuildResult") -> dict[str, Any]:
     parts: dict[str, Any] = vars(outcome).copy()
     run: dict[str, Any] = vars(parts.pop("run")).copy()
     del run["settings"]

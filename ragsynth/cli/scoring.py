@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import JUDGING, SPENDING, DryRun, Invocation, command, pairs
+from ragsynth.cli.invocation import JUDGING, SPENDING, DryRun, Invocation, command, pairs
 from ragsynth.cli.results import show_forecast, show_outcome
 from ragsynth.errors import InputError, Stopped
 from ragsynth.report.blocks import Block, Heading, Paragraph, Table, shorten
@@ -24,11 +24,11 @@ def evaluate(
     dry_run: DryRun = False,
 ) -> None:
     """Ask the target a set's questions, and score the replies."""
-    from ragsynth.steps.evaluate import evaluate as step
+    from ragsynth.pipeline.evaluate import evaluate as step
 
     settings = cli.settings()
     if dry_run:
-        from ragsynth.steps import forecast
+        from ragsynth.pipeline import forecast
 
         show_forecast(cli, forecast.of_evaluation(name, settings))
     else:
@@ -46,11 +46,11 @@ def score(
     dry_run: DryRun = False,
 ) -> None:
     """Score recorded replies as a new run. Calls no target."""
-    from ragsynth.steps.score import score as step
+    from ragsynth.pipeline.score import score as step
 
     settings = cli.settings()
     if dry_run:
-        from ragsynth.steps import forecast
+        from ragsynth.pipeline import forecast
 
         show_forecast(cli, forecast.of_scoring(source, settings))
     else:
@@ -90,6 +90,6 @@ def check_target(
 @command("target", *(flag for flag in SPENDING if flag != "cache"))
 def resume(cli: Invocation, run: Annotated[str, Argument(help="The run's id.")]) -> None:
     """Finish a run that stopped early. Caps count from zero, and are those given now."""
-    from ragsynth.steps.resume import resume as step
+    from ragsynth.pipeline.resume import resume as step
 
     show_outcome(cli, lambda: step(run, cli.settings(), target_given=bool(cli.flags["target"])))

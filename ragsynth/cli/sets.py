@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import SPENDING, DryRun, Invocation, command
+from ragsynth.cli.invocation import SPENDING, DryRun, Invocation, command
 from ragsynth.cli.results import show_forecast, show_outcome
 from ragsynth.report.blocks import Block, Paragraph, Table, printable
 
@@ -22,7 +22,7 @@ _MODELS = ("llm", "judge", "embedder", *SPENDING)
 @command()
 def ingest(cli: Invocation, corpus: CorpusPath) -> None:
     """Read and chunk documents, and nothing more."""
-    from ragsynth.steps.ingest import ingest as step
+    from ragsynth.pipeline.ingest import ingest as step
 
     run, read = step(corpus, cli.settings())
     skipped = [{"doc_id": d.doc_id, "reason": d.reason} for d in read.documents if d.reason]
@@ -54,8 +54,8 @@ def build(
     dry_run: DryRun = False,
 ) -> None:
     """Write a new version of a golden set from documents."""
-    from ragsynth.steps import forecast
-    from ragsynth.steps.build import build as step
+    from ragsynth.pipeline import forecast
+    from ragsynth.pipeline.build import build as step
 
     flags = {"queries": queries, "mix": mix, "audience": audience, "filters": filters}
     settings = cli.settings(build=flags)
@@ -77,8 +77,8 @@ def import_(
     ] = False,
 ) -> None:
     """Store your own questions, or a reviewed export, as the next version of a set."""
-    from ragsynth.steps.importing import import_set
-    from ragsynth.store.sheets import read_goldens
+    from ragsynth.pipeline.importing import import_set
+    from ragsynth.sheets import read_goldens
 
     settings = cli.settings(build={"filters": filters or ()})
     goldens, source = read_goldens(file, settings.columns), str(file.resolve())
@@ -98,8 +98,8 @@ def export(
     run: Annotated[bool, Option("--run", help="Export a run, as a baseline to commit.")] = False,
 ) -> None:
     """Write a golden set, or a run, to a file."""
+    from ragsynth.sheets import golden_rows, write_rows
     from ragsynth.store.run_file import write_run
-    from ragsynth.store.sheets import golden_rows, write_rows
     from ragsynth.store.store import Store
 
     store = Store(cli.settings().outputs)
@@ -122,6 +122,6 @@ def refresh(
     top_up: Annotated[bool, Option(help="Replace the goldens that retire.")] = True,
 ) -> None:
     """Carry a set over to edited documents, as a new version."""
-    from ragsynth.steps.refresh import refresh as step
+    from ragsynth.pipeline.refresh import refresh as step
 
     show_outcome(cli, lambda: step(name, cli.settings(), path=corpus, top_up=top_up))

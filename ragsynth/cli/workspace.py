@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragsynth.cli.frame import SPENDING, Invocation, command
+from ragsynth.cli.invocation import SPENDING, Invocation, command
 from ragsynth.cli.results import as_object
 from ragsynth.cli.sets import CorpusPath
 from ragsynth.report.blocks import Block, Heading, Paragraph, printable
@@ -24,7 +24,7 @@ _NEXT = (
 @command()
 def init(cli: Invocation, folder: Annotated[Path, Argument(metavar="[DIR]")] = Path()) -> None:
     """Write a workspace: settings, prefect.yaml, flows and the sample corpus."""
-    from ragsynth.steps.workspace import write_workspace
+    from ragsynth.pipeline.workspace import write_workspace
 
     written, kept = write_workspace(folder)
     lines = [f"Wrote {len(written)} files to {folder.resolve()}."]
@@ -38,8 +38,8 @@ def demo(
     cli: Invocation, size: Annotated[int, Option(help="How many goldens to write.")] = 12
 ) -> None:
     """Run the whole job on the sample corpus, with no key."""
+    from ragsynth.pipeline.demo import demo as step
     from ragsynth.report.comparison import comparison_blocks
-    from ragsynth.steps.demo import demo as step
 
     settings = cli.settings()
     done = step(settings, size)
@@ -70,7 +70,7 @@ def serve_rag(
     chunk_size: Annotated[int | None, Option(help="In characters. Default: 1000.")] = None,
 ) -> None:
     """Serve a small RAG system, as a first target and a baseline."""
-    from ragsynth.steps.demo import sample_rag
+    from ragsynth.pipeline.demo import sample_rag
 
     settings = cli.settings(corpus={"chunk_size": chunk_size})
     with sample_rag(corpus, settings, top_k, port) as url, suppress(KeyboardInterrupt):

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.html import HtmlElement, fragment_fromstring
 
 from ragsynth.corpus.parsed import Paragraph, one_line
-from ragsynth.corpus.rows import table_paragraphs
+from ragsynth.corpus.tables import table_paragraphs
 
 _MAX_SPAN = 100
 _PARTED = {"br", "p", "div", "li", "dd", "dt", "td", "th"}

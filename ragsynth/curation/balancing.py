@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ragsynth.candidates import Candidate
 from ragsynth.curation.bias import Traits, best_wordings, golden_traits, to_drop
 from ragsynth.curation.wording import screen
 from ragsynth.records import Golden
 from ragsynth.settings.build import BuildSettings
-from ragsynth.synthesis.candidates import Candidate
-from ragsynth.synthesis.passages import Library
+from ragsynth.synthesis.passages import CorpusIndex
 
 
 @dataclass(frozen=True)
 class Balancer:
     held: Sequence[Golden]
-    library: Library
+    library: CorpusIndex
     target: Traits
     settings: BuildSettings
 

@@ -15,7 +15,7 @@ from ragsynth.curation.overlap import (
     shared_words,
 )
 from ragsynth.records import Golden
-from ragsynth.synthesis.passages import Library
+from ragsynth.synthesis.passages import CorpusIndex
 
 COPIED_RUN = 5  # words
 
@@ -42,7 +42,7 @@ def traits_of(question: str, source: str, topic: str) -> Traits:
     return Traits(shared_words(question, source), borrowed, float(copies), length(question))
 
 
-def golden_traits(golden: Golden, library: Library) -> Traits | None:
+def golden_traits(golden: Golden, library: CorpusIndex) -> Traits | None:
     """None for a golden with no evidence in this library."""
     spans = [hop[0] for hop in golden.hops if hop[0].doc_id in library.documents]
     if not spans:

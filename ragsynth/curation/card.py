@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ragsynth.curation.bias import Traits, golden_traits, mean_of, overlap_spread
 from ragsynth.records import Golden, Measure, QuestionType, Reject
 from ragsynth.settings.build import FILTERS
-from ragsynth.synthesis.passages import Library
+from ragsynth.synthesis.passages import CorpusIndex
 
 _ORDER = ("writer", *FILTERS, "judge", "surplus")
 _THIRDS = ("first", "middle", "last")
@@ -21,7 +21,7 @@ def funnel(kept: int, rejects: Sequence[Reject]) -> Iterator[Measure]:
         left -= dropped[name]
 
 
-def coverage(goldens: Sequence[Golden], library: Library) -> Iterator[Measure]:
+def coverage(goldens: Sequence[Golden], library: CorpusIndex) -> Iterator[Measure]:
     """`before` is what the corpus has, and `after` what the set touches."""
     spans = [hop[0] for golden in goldens for hop in golden.hops]
     homes = [(span, home) for span in spans if (home := library.around(span))]
@@ -41,7 +41,7 @@ def coverage(goldens: Sequence[Golden], library: Library) -> Iterator[Measure]:
 
 
 def bias(
-    raw: Sequence[Golden], goldens: Sequence[Golden], library: Library, target: Traits
+    raw: Sequence[Golden], goldens: Sequence[Golden], library: CorpusIndex, target: Traits
 ) -> Iterator[Measure]:
     before, after = (
         [traits for golden in some if (traits := golden_traits(golden, library))]

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
+from ragsynth.candidates import Candidate
 from ragsynth.records import Evidence
 from ragsynth.settings.build import BuildSettings
-from ragsynth.synthesis.candidates import Candidate
 
 
 @dataclass(frozen=True)
-class Rival:
+class OtherPassage:
     """What another passage says to the question."""
 
     answer: Literal["none", "same", "different"]
@@ -18,14 +18,14 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class Findings:
+class CheckResult:
     """None where the checker could not tell, or did not go on once it had found a fault."""
 
     supported: bool | None = None  # by the evidence
     answers: bool | None = None  # the reference answers the question
     standalone: bool | None = None
     needs_both: bool | None = None
-    rivals: tuple[Rival, ...] = ()
+    rivals: tuple[OtherPassage, ...] = ()
     failure: str | None = None
     unclear: str = ""  # why it does not stand alone, if the checker can say
 
@@ -34,10 +34,10 @@ class Checker(Protocol):
     @property
     def group_size(self) -> int: ...
 
-    def check(self, candidates: Sequence[Candidate]) -> list[Findings]: ...
+    def check(self, candidates: Sequence[Candidate]) -> list[CheckResult]: ...
 
 
-def decide(candidate: Candidate, findings: Findings, settings: BuildSettings) -> Candidate:
+def decide(candidate: Candidate, findings: CheckResult, settings: BuildSettings) -> Candidate:
     faults = [(by, why) for by, why in _faults(candidate, findings) if by in settings.filters]
     if findings.failure:
         return candidate.rejected("judge", findings.failure)
@@ -55,7 +55,7 @@ def decide(candidate: Candidate, findings: Findings, settings: BuildSettings) ->
     return replace(candidate, golden=replace(golden, evidence=evidence))
 
 
-def _faults(candidate: Candidate, findings: Findings) -> list[tuple[str, str]]:
+def _faults(candidate: Candidate, findings: CheckResult) -> list[tuple[str, str]]:
     faults = []
     if candidate.golden.answerable:
         if findings.supported is False:

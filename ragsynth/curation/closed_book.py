@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ragsynth.curation.answers import gives
+from ragsynth.candidates import Candidate
 from ragsynth.errors import ModelFailure, Unusable
 from ragsynth.protocols import LLM, Request, exactly
-from ragsynth.synthesis.candidates import Candidate
+from ragsynth.text.agreement import gives
 from ragsynth.text.answers import polarity
 from ragsynth.text.prompts import messages
 

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ragsynth.curation.answers import agree, gives
 from ragsynth.curation.paraphrase import paraphrases
 from ragsynth.protocols import Vectors
 from ragsynth.records import Golden
+from ragsynth.text.agreement import agree, gives
 from ragsynth.text.answers import is_bare, polarity
 from ragsynth.text.quotes import fold
 from ragsynth.text.terms import names, negations, numbers, stems

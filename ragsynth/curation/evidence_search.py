@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from ragsynth.candidates import Passage
 from ragsynth.protocols import Judge
 from ragsynth.records import Evidence, Golden
-from ragsynth.synthesis.candidates import Passage
 from ragsynth.text.claims import split_claims
 from ragsynth.text.sentences import sentence_spans
 from ragsynth.text.terms import stems

@@ -6,10 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from ragsynth.curation.checks import Findings, Rival
+from ragsynth.candidates import Candidate
+from ragsynth.curation.checks import CheckResult, OtherPassage
 from ragsynth.errors import ModelFailure
 from ragsynth.protocols import LLM, Request, exactly
-from ragsynth.synthesis.candidates import Candidate
 from ragsynth.text.prompts import messages
 
 
@@ -51,12 +51,12 @@ class LlmChecker:
     prompts: Mapping[str, str]
     group_size: int = 3
 
-    def check(self, candidates: Sequence[Candidate]) -> list[Findings]:
+    def check(self, candidates: Sequence[Candidate]) -> list[CheckResult]:
         try:
             items = self.llm.ask(self.request(candidates)).items
         except ModelFailure as failure:
             if len(candidates) == 1:
-                return [Findings(failure=str(failure))]
+                return [CheckResult(failure=str(failure))]
             return [findings for one in candidates for findings in self.check([one])]
         return [_findings(*pair) for pair in zip(candidates, items, strict=True)]
 
@@ -81,12 +81,12 @@ def _material(candidate: Candidate) -> dict[str, object]:
     }
 
 
-def _findings(candidate: Candidate, item: Item) -> Findings:
+def _findings(candidate: Candidate, item: Item) -> CheckResult:
     golden = candidate.golden
-    return Findings(
+    return CheckResult(
         item.supported if golden.evidence and golden.reference else None,
         item.answers if golden.reference else None,
         item.standalone,
         item.needs_both,
-        tuple(Rival(other.answer, other.quote) for other in item.others),
+        tuple(OtherPassage(other.answer, other.quote) for other in item.others),
     )

@@ -1,8 +1,8 @@
 """Whether two questions ask the same, when no answers are at hand to show it."""
 
 from ragsynth.errors import TooLong
-from ragsynth.models import nli
-from ragsynth.models.hub import ENGLISH, MULTILINGUAL
+from ragsynth.local import nli
+from ragsynth.local.hub import ENGLISH, MULTILINGUAL
 from ragsynth.text.words import language
 
 _ENTAILED = 1.5  # log-odds

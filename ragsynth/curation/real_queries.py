@@ -10,7 +10,7 @@ from ragsynth.curation.bias import REAL_QUERIES, Traits, mean_of, traits_of
 from ragsynth.curation.overlap import length
 from ragsynth.protocols import Embedder
 from ragsynth.records import Golden, Measure, digest
-from ragsynth.synthesis.passages import Library
+from ragsynth.synthesis.passages import CorpusIndex
 
 _QUESTION = re.compile(
     r"[?？]|\b(?:who|whom|whose|what|when|where|which|why|how)\b"
@@ -30,7 +30,7 @@ class Profile:
     examples: tuple[str, ...] = ()
 
 
-def profile(queries: Sequence[str], library: Library, embedder: Embedder) -> Profile:
+def profile(queries: Sequence[str], library: CorpusIndex, embedder: Embedder) -> Profile:
     """Where a query's answer stands is not known, so the passage most like it stands in."""
     drawn = sorted(set(queries), key=digest)[:_MEASURED]
     measured = []
@@ -45,7 +45,7 @@ def profile(queries: Sequence[str], library: Library, embedder: Embedder) -> Pro
 
 
 def missed_topics(
-    queries: Sequence[str], goldens: Sequence[Golden], library: Library
+    queries: Sequence[str], goldens: Sequence[Golden], library: CorpusIndex
 ) -> list[Measure]:
     """The sections that real queries lead to and no golden is about, most asked first."""
     homes = (library.around(span) for golden in goldens for span in golden.evidence)

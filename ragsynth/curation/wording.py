@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from ragsynth.candidates import Candidate
 from ragsynth.curation.overlap import longest_copy
 from ragsynth.settings.build import BuildSettings
-from ragsynth.synthesis.candidates import Candidate
 from ragsynth.text.answers import polarity
 from ragsynth.text.terms import names, stems
 from ragsynth.text.words import KANA, KANJI

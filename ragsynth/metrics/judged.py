@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ragsynth.errors import ModelFailure
+from ragsynth.local.judge import LocalJudge
 from ragsynth.metrics.arithmetic import Result, average_precision, f1, share
-from ragsynth.metrics.local_judge import LocalJudge
 from ragsynth.protocols import Judge
 from ragsynth.records import Sample
 

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from ragsynth.errors import Stopped
 from ragsynth.settings import Settings
-from ragsynth.store.files import atomic
+from ragsynth.store.atomic import atomic
 
 
 @dataclass

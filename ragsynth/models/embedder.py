@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ragsynth.errors import ModelFailure
-from ragsynth.models.gateway import Errand, Gateway
-from ragsynth.models.hub import EMBEDDER, load
+from ragsynth.local.hub import EMBEDDER, load
+from ragsynth.models.gateway import Gateway, ModelCall
 from ragsynth.models.providers import endpoint_of, litellm, local_name
 from ragsynth.protocols import Vectors
 from ragsynth.records import digest
@@ -52,15 +52,15 @@ class HostedEmbedder:
         missing = [text for text, vector in known.items() if vector is None]
         for at in range(0, len(missing), _TEXTS_A_CALL):
             some = missing[at : at + _TEXTS_A_CALL]
-            errand = self._errand(some)
-            kept = self._gateway.send(errand)
-            self._gateway.account(errand, kept["usage"], cached=False)
+            call = self._errand(some)
+            kept = self._gateway.send(call)
+            self._gateway.account(call, kept["usage"], cached=False)
             for text, vector in zip(some, _checked(kept["vectors"], len(some)), strict=True):
                 known[text] = base64.b64encode(vector.tobytes()).decode()
                 store.put(keys[text], known[text])
         return _unit([np.frombuffer(base64.b64decode(known[text]), "<f4") for text in texts])
 
-    def _errand(self, texts: list[str]) -> Errand:
+    def _errand(self, texts: list[str]) -> ModelCall:
         def send() -> Any:
             timeout = self._gateway.settings.timeout
             return litellm().embedding(model=self.name, input=texts, timeout=timeout, max_retries=0)
@@ -70,7 +70,7 @@ class HostedEmbedder:
             return {"vectors": [item["embedding"] for item in items]}
 
         size = sum(len(text.encode()) + 8 for text in texts)
-        return Errand("embed", self.name, digest(self.name, texts), send, keep, (size, 0))
+        return ModelCall("embed", self.name, digest(self.name, texts), send, keep, (size, 0))
 
 
 def _checked(vectors: list[Any], expected: int) -> Any:

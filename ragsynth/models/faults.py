@@ -13,7 +13,7 @@ _QUOTA = re.compile(r"insufficient.quota|exceeded your current quota|credit bala
 _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens", re.I)
 
 
-class Passing(Exception):
+class TransientError(Exception):
     """A fault that may be gone on the next try."""
 
     def __init__(self, message: str, status: int | None, wait: float | None) -> None:
@@ -42,7 +42,7 @@ def classify(error: Exception, model: str) -> Exception:
         return TooLong(f"too long for {model}: {said}")
     if status in (400, 422):
         return Refused(f"{model} refused the request: {said}")
-    return Passing(f"{model} failed: {said}", status, _retry_after(error))
+    return TransientError(f"{model} failed: {said}", status, _retry_after(error))
 
 
 def _own_cause(error: BaseException | None) -> RagsynthError | None:

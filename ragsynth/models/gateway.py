@@ -11,7 +11,7 @@ import tenacity
 
 from ragsynth.errors import ModelFailure, RagsynthError, Stopped
 from ragsynth.models.budget import Budget
-from ragsynth.models.faults import Passing, classify
+from ragsynth.models.faults import TransientError, classify
 from ragsynth.models.providers import cost_of, litellm, price_of, require_usable
 from ragsynth.records import Call
 from ragsynth.settings import Settings
@@ -22,7 +22,7 @@ _BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.2, max=30)
 
 
 @dataclass(frozen=True)
-class Errand:
+class ModelCall:
     """One call to make. `send` returns litellm's response and `keep` takes what we store of it."""
 
     step: str
@@ -31,7 +31,7 @@ class Errand:
     send: Callable[[], Any]
     keep: Callable[[Any], dict[str, Any]]
     most_tokens: tuple[int, int]  # of prompt and completion
-    probe: "Errand | None" = None  # the smallest call that shows whether the model is up
+    probe: "ModelCall | None" = None  # the smallest call that shows whether the model is up
     is_final: Callable[[dict[str, Any]], bool] = lambda _: True  # so worth caching
 
 
@@ -54,75 +54,75 @@ class Gateway:
         self._registering = threading.Lock()
         self._paused_until = 0.0
 
-    def fetch(self, errand: Errand) -> dict[str, Any]:
+    def fetch(self, call: ModelCall) -> dict[str, Any]:
         """From the cache if it is there. The same call twice at once is sent once."""
         with self._registering:
-            turn = self._in_flight.setdefault(errand.key, threading.Semaphore())
+            turn = self._in_flight.setdefault(call.key, threading.Semaphore())
         with turn:
-            kept: dict[str, Any] | None = self.cache.get(errand.key)
+            kept: dict[str, Any] | None = self.cache.get(call.key)
             if kept is None:
-                kept = self.send(errand)
-                if errand.is_final(kept):
-                    self.cache.put(errand.key, kept)
-                self.account(errand, kept["usage"], cached=False)
+                kept = self.send(call)
+                if call.is_final(kept):
+                    self.cache.put(call.key, kept)
+                self.account(call, kept["usage"], cached=False)
             else:
-                self.account(errand, kept["usage"], cached=True)
+                self.account(call, kept["usage"], cached=True)
         return kept
 
-    def send(self, errand: Errand) -> dict[str, Any]:
+    def send(self, call: ModelCall) -> dict[str, Any]:
         try:
             return tenacity.Retrying(
-                retry=tenacity.retry_if_exception_type(Passing),
+                retry=tenacity.retry_if_exception_type(TransientError),
                 stop=tenacity.stop_after_attempt(self.settings.retries + 1),
                 wait=_BACKOFF,
                 sleep=self._sleep,
                 reraise=True,
-            )(self._once, errand)
-        except Passing as fault:
+            )(self._once, call)
+        except TransientError as fault:
             gave_up = f"{fault} (tried {self.settings.retries + 1} times)"
             # One request that keeps failing is one failed row. A model that is down, or still
             # limiting us, would fail them all: better to stop and be resumed.
-            if fault.status != 429 and errand.probe and self._is_up(errand.probe):
+            if fault.status != 429 and call.probe and self._is_up(call.probe):
                 raise ModelFailure(gave_up) from None
             raise Stopped(gave_up) from None
 
-    def account(self, errand: Errand, usage: list[int], *, cached: bool) -> None:
+    def account(self, call: ModelCall, usage: list[int], *, cached: bool) -> None:
         prompt, completion = usage
-        cost = 0.0 if cached else cost_of(price_of(errand.model, self.settings), prompt, completion)
-        self._account(Call(errand.step, errand.model, prompt, completion, cost, cached, errand.key))
+        cost = 0.0 if cached else cost_of(price_of(call.model, self.settings), prompt, completion)
+        self._account(Call(call.step, call.model, prompt, completion, cost, cached, call.key))
 
-    def _once(self, errand: Errand) -> dict[str, Any]:
-        price = price_of(errand.model, self.settings)
+    def _once(self, call: ModelCall) -> dict[str, Any]:
+        price = price_of(call.model, self.settings)
         if price is None and self.settings.max_cost is not None:  # as a resume may find
-            require_usable(errand.model, self.settings)
+            require_usable(call.model, self.settings)
         with self._slots:
             self._sleep(self._paused_until - time.monotonic())
-            with self._budget.call(cost_of(price, *errand.most_tokens) or 0.0) as charge:
+            with self._budget.call(cost_of(price, *call.most_tokens) or 0.0) as charge:
                 try:
-                    response = errand.send()
+                    response = call.send()
                 except Exception as error:
                     if not isinstance(error, litellm().Timeout):  # a time-out may yet be billed
                         charge.cost = 0.0
-                    raise self._heed(classify(error, errand.model)) from None
+                    raise self._heed(classify(error, call.model)) from None
                 usage = _usage(response)
                 if any(usage):  # a server that reports no usage is charged the most
                     charge.cost = cost_of(price, *usage) or 0.0
-        return {**errand.keep(response), "usage": usage}
+        return {**call.keep(response), "usage": usage}
 
     def _heed(self, fault: Exception) -> Exception:
         """Retry-After speaks to the whole client, so every thread waits."""
-        if isinstance(fault, Passing) and fault.wait:
+        if isinstance(fault, TransientError) and fault.wait:
             if fault.wait > _LONGEST_WAIT:
                 return Stopped(f"{fault} It asks for a wait of {fault.wait:.0f} seconds.")
             self._paused_until = max(self._paused_until, time.monotonic() + fault.wait)
         return fault
 
-    def _is_up(self, probe: Errand) -> bool:
+    def _is_up(self, probe: ModelCall) -> bool:
         try:
             self.account(probe, self._once(probe)["usage"], cached=False)
         except ModelFailure:
             return True
-        except (Passing, RagsynthError):
+        except (TransientError, RagsynthError):
             return False
         return True
 

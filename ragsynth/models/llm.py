@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ragsynth.errors import Unusable
-from ragsynth.models import embedded
+from ragsynth.local import provider as embedded
 from ragsynth.models.faults import Refused
-from ragsynth.models.gateway import Errand, Gateway
+from ragsynth.models.gateway import Gateway, ModelCall
 from ragsynth.models.providers import bookkeeping, endpoint_of, is_local, litellm
 from ragsynth.models.replies import read_reply, schema_of
 from ragsynth.protocols import Request, Shape
@@ -64,11 +64,11 @@ class Chat:
         while True:
             refused = self._refused
             arguments = _arguments(request.step, messages, schema, parameters, refused)
-            errand = self._errand(request.step, key, arguments, probe)
+            call = self._errand(request.step, key, arguments, probe)
             if parameters["max_tokens"] != limit:  # a run with no cap might get the whole reply
-                errand = replace(errand, is_final=lambda kept: kept["finish_reason"] != "length")
+                call = replace(call, is_final=lambda kept: kept["finish_reason"] != "length")
             try:
-                return self._gateway.fetch(errand)
+                return self._gateway.fetch(call)
             except Refused as refusal:
                 said = str(refusal).lower()
                 named = (o for o, words in _OPTIONS.items() if any(w in said for w in words))
@@ -78,8 +78,8 @@ class Chat:
                 self._refused |= {option}
 
     def _errand(
-        self, step: str, key: str, arguments: dict[str, Any], probe: Errand | None = None
-    ) -> Errand:
+        self, step: str, key: str, arguments: dict[str, Any], probe: ModelCall | None = None
+    ) -> ModelCall:
         def send() -> Any:
             return litellm().completion(
                 model=self.name,
@@ -93,7 +93,7 @@ class Chat:
         # No tokeniser makes more tokens than there are bytes.
         size = len(json.dumps(arguments, ensure_ascii=False).encode())
         most = size, arguments.get("max_tokens") or 0
-        return Errand(step, self.name, key, send, _keep, most, probe)
+        return ModelCall(step, self.name, key, send, _keep, most, probe)
 
 
 _PROBE = [{"role": "user", "content": "Say OK."}]

@@ -13,29 +13,29 @@ from prefect.runtime import flow_run
 
 from ragsynth.errors import GateFailed, RagsynthError
 from ragsynth.orchestration.runner import task_runner
+from ragsynth.pipeline import baseline, report, staleness
+from ragsynth.pipeline import build as building
+from ragsynth.pipeline import evaluate as evaluating
+from ragsynth.pipeline import monitor as monitoring
+from ragsynth.pipeline import refresh as refreshing
+from ragsynth.pipeline.job import Runner
+from ragsynth.pipeline.results import BuildResult, Incomplete, Scored
 from ragsynth.progress import log
 from ragsynth.report.comparison import comparison_markdown
 from ragsynth.report.health import health_markdown
 from ragsynth.report.markdown import escape
 from ragsynth.settings import Settings
 from ragsynth.settings.secrets import scrub
-from ragsynth.steps import baseline, report, staleness
-from ragsynth.steps import build as building
-from ragsynth.steps import evaluate as evaluating
-from ragsynth.steps import monitor as monitoring
-from ragsynth.steps import refresh as refreshing
-from ragsynth.steps.job import Runner
-from ragsynth.steps.outcome import Incomplete, Made, Scored
 from ragsynth.store.store import Store
 from ragsynth.target.webhook import check_webhook, notify
 
-Outcome = TypeVar("Outcome", Made, Scored)
+Outcome = TypeVar("Outcome", BuildResult, Scored)
 
 
 def build(corpus: str, name: str, size: int, settings: Settings, *, extend: bool = False) -> str:
     """Returns the run's id."""
 
-    def step(runner: Runner) -> Made:
+    def step(runner: Runner) -> BuildResult:
         return building.build(Path(corpus), name, size, settings, extend=extend, runner=runner)
 
     return _published(step, settings).run.run_id
@@ -47,7 +47,7 @@ def refresh_if_stale(name: str | None, settings: Settings) -> str | None:
     if not staleness.count_stale(golden_set, settings):
         return None
 
-    def step(runner: Runner) -> Made:
+    def step(runner: Runner) -> BuildResult:
         return refreshing.refresh(golden_set.name, settings, runner=runner)
 
     try:
@@ -155,12 +155,12 @@ class _Relay(logging.Handler):
         self._logger.log(record.levelno, "%s", record.getMessage())
 
 
-def _publish(outcome: Made | Scored) -> None:
+def _publish(outcome: BuildResult | Scored) -> None:
     run = outcome.run
     description = escape(f"Run {run.run_id} on {run.dataset}@{run.version}: {run.status}")
     tables: dict[str, Iterable[object]] = (
         {"quality": outcome.card, "review": outcome.review}
-        if isinstance(outcome, Made)
+        if isinstance(outcome, BuildResult)
         else {"metrics": outcome.estimates, "diagnosis": outcome.causes}
     )
     for key, records in tables.items():

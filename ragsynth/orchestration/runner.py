@@ -12,9 +12,9 @@ from prefect.futures import PrefectFuture
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from ragsynth.errors import RagsynthError
+from ragsynth.pipeline.job import LANES, Job, Runner, Stage
+from ragsynth.pipeline.lifecycle import joined
 from ragsynth.settings import Settings
-from ragsynth.steps.job import LANES, Job, Runner, Stage
-from ragsynth.steps.lifecycle import joined
 
 _LOCAL_WORKERS = 2  # each loads its own models; for more, start a cluster and give its address
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ragsynth.analysis.comparison import Candidate, Comparison, Side
+from ragsynth.analysis.comparison import ComparedRun, Comparison, Side
 from ragsynth.analysis.gate import Change
 from ragsynth.analysis.pairing import RATES
 from ragsynth.metrics.catalogue import stage_of
@@ -40,7 +40,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         yield from candidate_blocks(comparison, candidate)
 
 
-def candidate_blocks(comparison: Comparison, candidate: Candidate) -> Iterator[Block]:
+def candidate_blocks(comparison: Comparison, candidate: ComparedRun) -> Iterator[Block]:
     yield Paragraph(
         f"{candidate.n_shared} shared questions in {candidate.n_clusters} clusters. "
         + _rule(comparison)
@@ -112,7 +112,7 @@ def _bake_off(comparison: Comparison) -> Table:
     )
 
 
-def _falls(candidate: Candidate) -> Iterator[Block]:
+def _falls(candidate: ComparedRun) -> Iterator[Block]:
     regressed = {change.metric for change in candidate.changes if change.status == "regressed"}
     falls = [fall for fall in candidate.falls if fall.metric in regressed] or candidate.falls
     # A question that fell on several measures is shown once, where it fell most.
@@ -131,7 +131,7 @@ def _falls(candidate: Candidate) -> Iterator[Block]:
         yield Table(("Question", "Measure", "Base", "New", "Id"), [*worst.values()][:_FALLS_SHOWN])
 
 
-def _set_up(base: Side, candidate: Candidate) -> Iterator[Block]:
+def _set_up(base: Side, candidate: ComparedRun) -> Iterator[Block]:
     costs = {
         "mean context size (characters)": (base.context_chars, candidate.run.context_chars),
         "p95 latency (ms)": (base.latency_p95_ms, candidate.run.latency_p95_ms),

@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from ragsynth.analysis.comparison import Candidate, Comparison, fails
+from ragsynth.analysis.comparison import ComparedRun, Comparison, fails
 from ragsynth.analysis.gate import Change
 from ragsynth.report.blocks import interval, number, one_line, signed
 from ragsynth.report.comparison import group_of
@@ -23,7 +23,7 @@ def comparison_junit(comparison: Comparison) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def _suite(comparison: Comparison, candidate: Candidate) -> ElementTree.Element:
+def _suite(comparison: Comparison, candidate: ComparedRun) -> ElementTree.Element:
     name = one_line(f"{candidate.run.name} against {comparison.base.name}")
     suite = ElementTree.Element("testsuite", name=name)
     for change in candidate.changes:

@@ -7,7 +7,7 @@ from typing import Any
 from ragsynth.analysis.slices import columns_of
 from ragsynth.records import Evaluation, Sample, Score
 from ragsynth.report.blocks import printable
-from ragsynth.report.marks import claim_spans, cut, evidence_spans
+from ragsynth.report.highlights import claim_spans, cut, evidence_spans
 from ragsynth.settings import LOCAL
 from ragsynth.text.quotes import Haystack
 

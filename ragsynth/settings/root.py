@@ -1,7 +1,7 @@
 """The top-level settings."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -28,6 +28,7 @@ class Settings(Section):
     llm: str = LOCAL
     judge: str = LOCAL
     embedder: str = LOCAL
+    device: Literal["auto", "cpu"] = "auto"
     concurrency: int = Field(16, ge=1, le=512)
     timeout: float = Field(120, gt=0)
     retries: int = Field(5, ge=0, le=20)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ragsynth.records import digest
-from ragsynth.store.files import atomic
+from ragsynth.store.atomic import atomic
 
 
 class Cache:

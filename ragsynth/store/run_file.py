@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ragsynth.errors import InputError
 from ragsynth.records import Diagnosis, Estimate, Evaluation, Golden, Reply, Run, Sample, Score
-from ragsynth.store.files import atomic
+from ragsynth.store.atomic import atomic
 from ragsynth.text.decoding import decode
 
 FORMAT_VERSION = 1

@@ -31,7 +31,7 @@ from ragsynth.records import (
     digest,
 )
 from ragsynth.store.cache import Cache
-from ragsynth.store.rows import Tables, record, sample_of
+from ragsynth.store.conversion import Tables, record, sample_of
 from ragsynth.store.tables import SCHEMAS, Row, plain_rows, read_table, write_table
 from ragsynth.store.work import Work
 

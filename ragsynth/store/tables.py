@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ragsynth.errors import InputError
-from ragsynth.store.files import atomic
+from ragsynth.store.atomic import atomic
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"ragsynth_format"

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from ragsynth.errors import InputError
-from ragsynth.store.files import atomic
+from ragsynth.store.atomic import atomic
 
 Record = TypeVar("Record")
 

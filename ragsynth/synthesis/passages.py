@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count, zip_longest
 
+from ragsynth.candidates import Passage
 from ragsynth.records import Chunk, Corpus, Evidence
-from ragsynth.synthesis.candidates import Passage
 from ragsynth.synthesis.facts import facts
 from ragsynth.text.quotes import fold
 from ragsynth.text.search import KeywordIndex
@@ -23,7 +23,7 @@ _GOOD = 0.55  # a fact of less merit is asked about only when its document has n
 _CHANCE = 0.35  # how far luck can outweigh a fact's merit
 
 
-class Library:
+class CorpusIndex:
     """A corpus, ready to draw passages from and to search."""
 
     def __init__(self, corpus: Corpus) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
+from ragsynth.candidates import Assignment, Candidate, Passage
 from ragsynth.records import Golden, QuestionType, Style
-from ragsynth.synthesis.candidates import Candidate, Passage, Task
 
 HOSTED_MIX: dict[QuestionType, float] = {
     "factoid": 0.6,
@@ -48,12 +48,12 @@ class Schedule:
     _tried: Counter[str] = field(default_factory=Counter)
     _kept: Counter[str] = field(default_factory=Counter)
     _set_aside: dict[Passage, set[str]] = field(default_factory=dict)  # and the types they failed
-    _second_tries: deque[Task] = field(default_factory=deque)
+    _second_tries: deque[Assignment] = field(default_factory=deque)
 
     def wanted(self, goldens: Sequence[Golden]) -> Counter[str]:
         return shortfall(self.mix, (g.question_type for g in goldens), self.size - len(goldens))
 
-    def next_round(self, goldens: Sequence[Golden]) -> list[Task]:
+    def next_round(self, goldens: Sequence[Golden]) -> list[Assignment]:
         """Empty when the set is full, or when `why_short` says why it cannot be."""
         tried = self._tried.total()
         if len(goldens) >= self.size:
@@ -67,7 +67,7 @@ class Schedule:
         shares = {kind: float(needs[kind]) for kind in self.mix if kind in needs}
         counts = shortfall(shares, [], min(room, sum(needs.values())))
         queries = sum(golden.style == "query" for golden in goldens)
-        tasks: list[Task] = []
+        tasks: list[Assignment] = []
         for kind in shares:
             for _ in range(counts[kind]):
                 is_query = queries + 0.5 < self.query_share * (len(goldens) + len(tasks) + 1)
@@ -82,7 +82,7 @@ class Schedule:
         self.why_short = "" if tasks else "the corpus has nothing more to ask about"
         return tasks
 
-    def record(self, tasks: Sequence[Task], outcomes: Sequence[Candidate]) -> None:
+    def record(self, tasks: Sequence[Assignment], outcomes: Sequence[Candidate]) -> None:
         for task, candidate in zip(tasks, outcomes, strict=True):
             self._tried[task.question_type] += 1
             if candidate.reject is None or candidate.reject.filter == "surplus":
@@ -108,12 +108,12 @@ class Schedule:
         del self.mix[kind]
         self.given_up.append(kind)
 
-    def _task(self, kind: QuestionType, style: Style) -> Task | None:
+    def _task(self, kind: QuestionType, style: Style) -> Assignment | None:
         passed_over = [each for each in self._set_aside if kind not in self._set_aside[each]]
         for passage in chain(passed_over, islice(self.passages, _LOOKAHEAD)):
             if sources := self.sources(kind, passage):
                 self._set_aside.pop(passage, None)
-                return Task(kind, style, sources)
+                return Assignment(kind, style, sources)
             self._set_aside.setdefault(passage, set()).add(kind)
         again = next((task for task in self._second_tries if task.question_type == kind), None)
         if again:

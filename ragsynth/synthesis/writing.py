@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ragsynth.candidates import Assignment, Candidate
 from ragsynth.errors import ModelFailure
+from ragsynth.local import writer as small_model
 from ragsynth.protocols import LLM, Request
 from ragsynth.records import Golden, QuestionType, golden_id
-from ragsynth.synthesis import small_model
-from ragsynth.synthesis.candidates import Candidate, Task
 from ragsynth.text.prompts import messages
 from ragsynth.text.words import language
 
@@ -84,7 +84,7 @@ class Writer:
     real_queries: Sequence[str] = ()
     prompts: Mapping[str, str] = field(default_factory=dict)
 
-    def write(self, task: Task) -> Candidate:
+    def write(self, task: Assignment) -> Candidate:
         """What cannot be used comes back too, already rejected."""
         empty = _candidate(task, task.outdated.user_input if task.outdated else "", None)
         try:
@@ -113,7 +113,7 @@ class Writer:
         evidence = tuple(filter(None, spans))
         return replace(candidate, golden=replace(candidate.golden, evidence=evidence))
 
-    def request(self, task: Task) -> Request[Any]:
+    def request(self, task: Assignment) -> Request[Any]:
         prompts = PROMPTS | dict(self.prompts)
         if task.outdated:
             [passage] = task.passages
@@ -142,7 +142,9 @@ class Writer:
         return Request(step, prompt, shape, attempts=1 if self.is_small else 2)
 
 
-def _candidate(task: Task, question: str, reference: str | None, reworded: str = "") -> Candidate:
+def _candidate(
+    task: Assignment, question: str, reference: str | None, reworded: str = ""
+) -> Candidate:
     source = task.passages[0]
     tags = {**task.outdated.tags, "refresh": "fact_changed"} if task.outdated else {}
     golden = Golden(

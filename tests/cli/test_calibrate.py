@@ -1,6 +1,6 @@
 import pytest
 
-from ragsynth.store.sheets import read_rows, write_rows
+from ragsynth.sheets import read_rows, write_rows
 from tests.support.samples import sample
 
 

@@ -3,10 +3,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from ragsynth.pipeline.baseline import against_baseline
+from ragsynth.pipeline.results import Incomplete
+from ragsynth.pipeline.score import score_samples
 from ragsynth.settings import Settings
-from ragsynth.steps.baseline import against_baseline
-from ragsynth.steps.outcome import Incomplete
-from ragsynth.steps.score import score_samples
 from ragsynth.store.run_file import write_run
 from ragsynth.store.store import Store
 from tests.support.evaluations import evaluation

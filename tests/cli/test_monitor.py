@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ragsynth.records import Golden, Run
-from ragsynth.store.rows import set_tables
+from ragsynth.store.conversion import set_tables
 from ragsynth.store.store import Store
 from tests.support.samples import sample
 

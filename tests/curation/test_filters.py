@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from ragsynth.candidates import Candidate, Passage
 from ragsynth.curation import dedup
 from ragsynth.curation.anchoring import Anchors
 from ragsynth.curation.bias import REAL_QUERIES, Traits, to_drop
@@ -8,7 +9,6 @@ from ragsynth.curation.dedup import duplicates
 from ragsynth.curation.wording import screen
 from ragsynth.records import Chunk, Document, Evidence, Golden, digest
 from ragsynth.settings.build import BuildSettings
-from ragsynth.synthesis.candidates import Candidate, Passage
 
 ENGLISH = "The Orla pump may be sent back to the maker within 30 days of its delivery."
 JAPANESE = "給水ポンプは納品から30日以内であれば、製造元へ返送して全額の払い戻しを受けられます。"

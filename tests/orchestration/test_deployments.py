@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from ragsynth.steps.workspace import write_workspace
+from ragsynth.pipeline.workspace import write_workspace
 from tests.support.model_server import ModelServer
 from tests.support.rag_server import JsonServer, knowing
 from tests.support.samples import sample

@@ -6,7 +6,7 @@ import pytest
 from ragsynth.corpus import read_corpus
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.synthesis.facts import facts, uncited
-from ragsynth.synthesis.passages import Library
+from ragsynth.synthesis.passages import CorpusIndex
 from tests.support.scripted_writer import documents, write_corpus
 
 
@@ -85,7 +85,7 @@ def test_citation_marks_are_cut():
 def test_every_beginning_of_the_order_is_spread(tmp_path, seed):
     footer = "\nOrla Pumps Limited makes no promise about anything written here.\n"
     texts = {name: text + footer for name, text in documents(10, facts=3).items()}
-    library = Library(read_corpus(write_corpus(tmp_path, texts), CorpusSettings()))
+    library = CorpusIndex(read_corpus(write_corpus(tmp_path, texts), CorpusSettings()))
 
     first = Counter(passage.chunk.doc_id for passage in islice(library.spread(seed), 20))
     assert set(first.values()) == {2}

@@ -1,5 +1,5 @@
+from ragsynth.candidates import Candidate, Passage
 from ragsynth.records import Chunk, Golden
-from ragsynth.synthesis.candidates import Candidate, Passage
 from ragsynth.synthesis.schedule import Schedule
 
 

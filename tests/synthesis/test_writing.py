@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from ragsynth.candidates import Assignment, Passage
 from ragsynth.records import Chunk
-from ragsynth.synthesis.candidates import Passage, Task
 from ragsynth.synthesis.writing import Writer
 
 FACT = "パックは90秒ごとに温度を測定します。"
@@ -27,7 +27,7 @@ FACT = "パックは90秒ごとに温度を測定します。"
 def test_a_small_writer_must_ask_for_something(written, is_kept):
     llm = SimpleNamespace(ask=lambda request: request.shape(question=written, answer="90秒"))
     passage = Passage(Chunk("c", "d", "h", 10, 10 + len(FACT), FACT), "パック", (0, len(FACT)))
-    candidate = Writer(llm, is_small=True).write(Task("factoid", "question", (passage,)))
+    candidate = Writer(llm, is_small=True).write(Assignment("factoid", "question", (passage,)))
 
     assert (candidate.reject is None) == is_kept
     assert [(e.start_char, e.quote) for e in candidate.golden.evidence] == [(10, FACT)] * is_kept

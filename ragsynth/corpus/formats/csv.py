@@ -11,7 +11,7 @@ from rapidfuzz.fuzz import ratio
 
 from ragsynth.corpus.html_tables import cell_text
 from ragsynth.corpus.parsed import Parsed, assemble, source_text
-from ragsynth.corpus.rows import table_paragraphs
+from ragsynth.corpus.tables import table_paragraphs
 from ragsynth.text.quotes import fold
 
 csv.field_size_limit(2**31 - 1)  # the size of the file is limited instead

@@ -11,7 +11,7 @@ from unstructured.partition.pptx import partition_pptx
 from ragsynth.corpus.html_tables import element_rows
 from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
 from ragsynth.corpus.partitioning import OPTIONS
-from ragsynth.corpus.rows import table_paragraphs
+from ragsynth.corpus.tables import table_paragraphs
 
 _FURNITURE = ".//p:sp[p:nvSpPr/p:nvPr/p:ph[@type='ftr' or @type='sldNum' or @type='dt']]"
 

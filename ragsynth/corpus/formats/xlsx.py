@@ -14,7 +14,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
-from ragsynth.corpus.rows import table_paragraphs
+from ragsynth.corpus.tables import table_paragraphs
 
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell ref=\"([A-Z]+\d+:[A-Z]+\d+)\"")
 

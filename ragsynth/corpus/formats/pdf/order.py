@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ragsynth.corpus.formats.pdf.lines import BULLET, Line, Page
 from ragsynth.corpus.parsed import Paragraph
-from ragsynth.corpus.rows import table_paragraphs
+from ragsynth.corpus.tables import table_paragraphs
 
 _PROSE_WIDTH = 11  # in font sizes: a column of running text is at least this wide
 _PUNCTUATION = re.compile(r"[.!?,](?!\S)|[。！？，．、]")

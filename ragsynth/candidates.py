@@ -1,0 +1,65 @@
+"""A question on its way from a passage to a golden."""
+
+from dataclasses import dataclass, replace
+
+from ragsynth.records import Chunk, Evidence, Golden, QuestionType, Reject, Style, golden_id
+from ragsynth.text.quotes import Haystack
+from ragsynth.text.sentences import Span, sentence_spans
+
+
+@dataclass(frozen=True)
+class Passage:
+    chunk: Chunk
+    topic: str  # the document's title and the headings above the chunk
+    focus: Span = (0, 0)  # within the chunk: the part to ask about
+
+    @property
+    def text(self) -> str:
+        return self.chunk.text
+
+    @property
+    def fact(self) -> str:
+        return self.text[slice(*self.focus)]
+
+    def evidence(self, span: Span, hop: int = 1) -> Evidence:
+        chunk = self.chunk
+        start, end = (chunk.start_char + at for at in span)
+        return Evidence(hop, self.text[slice(*span)], chunk.doc_id, chunk.content_hash, start, end)
+
+    def locate(self, quote: str, hop: int = 1) -> Evidence | None:
+        """Widened to whole sentences: a fragment can be found anywhere, and supports nothing."""
+        found = Haystack(self.text).find(quote, near=self.focus[0])
+        if found is None:
+            return None
+        touched = [(a, b) for a, b in sentence_spans(self.text) if a < found[1] and b > found[0]]
+        return self.evidence((touched[0][0], touched[-1][1]), hop)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One thing to ask the writer for."""
+
+    question_type: QuestionType
+    style: Style
+    passages: tuple[Passage, ...]
+    failed: Reject | None = None  # an earlier try at this passage, to do better than
+    outdated: Golden | None = None  # a question to answer anew, instead of writing one
+
+
+@dataclass(frozen=True)
+class Candidate:
+    golden: Golden
+    passages: tuple[Passage, ...] = ()  # one for each hop
+    wordings: tuple[str, ...] = ()  # other ways to put the question
+    rivals: tuple[Passage, ...] = ()  # the corpus's other best matches for the question
+    reject: Reject | None = None
+
+    def rejected(self, by: str, reason: str) -> "Candidate":
+        golden = self.golden
+        doc_id = self.passages[0].chunk.doc_id if self.passages else None
+        why = Reject(golden.user_input, golden.reference, by, reason, golden.golden_id, doc_id)
+        return replace(self, reject=why)
+
+    def worded(self, question: str) -> "Candidate":
+        new_id = golden_id(question, self.golden.reference)
+        return replace(self, golden=replace(self.golden, user_input=question, golden_id=new_id))

@@ -1,0 +1,1 @@
+"""The embedded models: all that needs torch, with its rules for English and Japanese."""

@@ -1,0 +1,29 @@
+"""Where the embedded models run, and in what arithmetic. One choice holds for the process."""
+
+from typing import Any
+
+_cpu_only = False
+
+
+def choose(device: str) -> None:
+    """Takes the setting `device`: auto or cpu."""
+    global _cpu_only
+    _cpu_only = device == "cpu"
+
+
+def accelerator() -> Any | None:
+    """Returns the GPU to use, or None for the CPU."""
+    import torch
+
+    if _cpu_only or not torch.accelerator.is_available():
+        return None
+    return torch.accelerator.current_accelerator()
+
+
+def arithmetic() -> str:
+    """Names how the models compute here, which moves their scores a little."""
+    import torch
+
+    if gpu := accelerator():
+        return str(gpu.type)
+    return "int8" if torch.backends.quantized.engine in ("x86", "fbgemm") else "float32"

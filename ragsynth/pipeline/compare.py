@@ -1,0 +1,74 @@
+"""The regression gate, over stored or exported runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ragsynth.analysis.comparison import Comparison, compare_runs, failed_by_target
+from ragsynth.analysis.pairing import name_of
+from ragsynth.errors import InputError
+from ragsynth.metrics.catalogue import METRICS
+from ragsynth.pipeline.results import BuildResult, Incomplete, Scored, Usage
+from ragsynth.pipeline.score import score_samples
+from ragsynth.records import Evaluation
+from ragsynth.settings import Settings
+from ragsynth.store.run_file import SUFFIXES, read_run
+from ragsynth.store.store import Store
+
+
+def compare(
+    base: str,
+    new: Sequence[str],
+    settings: Settings,
+    *,
+    by: str | None = None,
+    rescore: bool = False,
+) -> Comparison:
+    """Each run is an id, a label or the path of an exported run."""
+    if not new:
+        raise InputError("Name at least one run to compare with the base.")
+    store = Store(settings.outputs)
+    runs = [load_evaluation(reference, store) for reference in (base, *new)]
+    if rescore:
+        judging = settings.model_copy(update={"metrics": settings.metrics or _metrics_of(runs)})
+        for at, run in enumerate(runs):
+            runs[at], usage = _rescored(run, judging)
+            judging = usage.taken_from(judging)
+    return compare_runs(runs[0], runs[1:], settings.compare, by)
+
+
+def load_evaluation(reference: str | None, store: Store) -> Evaluation:
+    """With None, the newest complete run."""
+    path = Path(reference or "")
+    is_export = path.suffix.lower() in SUFFIXES
+    if is_export and path.is_file():
+        return read_run(path)
+    try:
+        run = store.find_run(reference)
+    except InputError:
+        if is_export or path.is_file():
+            return read_run(path)  # which says what is wrong with the file
+        raise
+    return store.evaluation(run.run_id)
+
+
+def _metrics_of(runs: Sequence[Evaluation]) -> tuple[str, ...]:
+    """A user's own metric is a Python function, which a stored run does not hold."""
+    used = dict.fromkeys(found.metric for run in runs for found in run.estimates)
+    return tuple(metric for metric in used if metric in METRICS)
+
+
+def _rescored(old: Evaluation, settings: Settings) -> tuple[Evaluation, Usage]:
+    store = Store(settings.outputs)
+    inherited = {name: getattr(old.run, name) for name in ("dataset", "version", "target", "meta")}
+    try:
+        scored: Scored | BuildResult = score_samples(
+            old.samples, settings, source=old.run.run_id, **inherited
+        )
+    except Incomplete as incomplete:
+        scored = incomplete.outcome
+        if not failed_by_target(store.evaluation(scored.run.run_id)):
+            raise
+    # Shown under the old name but not stored under it, so that a label keeps its run.
+    run = replace(scored.run, label=name_of(old.run))
+    return replace(store.evaluation(run.run_id), run=run), scored.usage

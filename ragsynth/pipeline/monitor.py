@@ -1,0 +1,86 @@
+"""Judges a sample of recent production traffic."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from ragsynth.analysis.drift import measure_drift
+from ragsynth.analysis.estimates import leading
+from ragsynth.analysis.health import WATCHED, Health, assess, is_drawn
+from ragsynth.metrics import catalogue
+from ragsynth.pipeline.job import Runner, in_process
+from ragsynth.pipeline.score import require_ready, score_samples
+from ragsynth.records import Estimate
+from ragsynth.settings import Settings
+from ragsynth.sheets.traffic import Traffic
+from ragsynth.store.store import Store
+
+_WHAT_TRAFFIC_HAS = {"answerable", "response", "contexts", "rank"}
+
+
+def monitor(log: Path, settings: Settings, *, runner: Runner = in_process) -> Health:
+    limits = settings.monitor
+    settings = settings.model_copy(update={"metrics": _metrics(settings.metrics)})
+    require_ready(settings, {})
+    store = Store(settings.outputs)
+    golden_set = store.golden_set(limits.dataset) if limits.dataset or store.versions() else None
+
+    now = datetime.now(UTC)
+    traffic = Traffic(log, settings.columns, now - timedelta(hours=limits.hours), now)
+    questions, drawn = [], []
+    for sample in traffic.samples():
+        questions.append(sample.golden.user_input)
+        if is_drawn(sample.golden.golden_id, limits.share, settings.seed):
+            drawn.append(sample)
+
+    scored = None
+    if drawn:
+        source = str(log.resolve())
+        scored = score_samples(drawn, settings, kind="monitor", runner=runner, source=source)
+    estimates = scored.estimates if scored else ()
+    status, headline = assess(estimates, limits)
+    notes = [*_notes(traffic, estimates), *(scored.notes if scored else ())]
+    if status == "too_little_traffic":
+        notes.append("To sample more, raise --share or --hours.")
+    if golden_set is None:
+        notes.append("Drift was not measured: the store has no golden set.")
+    return Health(
+        status=status,
+        headline=headline,
+        run_id=scored.run.run_id if scored else None,
+        since=traffic.since,
+        until=traffic.until,
+        n_logged=traffic.n_rows,
+        n_in_window=len(questions),
+        n_sampled=len(drawn),
+        estimates=estimates,
+        drift=measure_drift(questions, golden_set) if golden_set else None,
+        notes=tuple(notes),
+    )
+
+
+def _metrics(asked: Sequence[str]) -> tuple[str, ...]:
+    """The settings also serve `evaluate`, so those of their metrics that need a reference go."""
+    catalogue.require_known(asked)
+    usable = [
+        name
+        for name, metric in catalogue.METRICS.items()
+        if set(metric.needs) <= _WHAT_TRAFFIC_HAS and name in asked
+    ]
+    if not usable or "default" in asked:
+        usable = [*catalogue.WITHOUT_REFERENCE, *usable]
+    return tuple(dict.fromkeys([WATCHED, *usable]))
+
+
+def _notes(traffic: Traffic, estimates: Sequence[Estimate]) -> Iterator[str]:
+    if traffic.newest and traffic.newest < traffic.since:
+        yield f"The newest row of the log is from {traffic.newest:%Y-%m-%d %H:%M} UTC."
+    if traffic.n_without_zone:
+        yield f"{traffic.n_without_zone} timestamps name no time zone and were read as UTC."
+    if traffic.n_future:
+        yield f"{traffic.n_future} rows are dated in the future and were left out."
+    if (watched := leading(estimates).get(WATCHED)) and watched.n_not_applicable:
+        yield (
+            f"{watched.n_not_applicable} sampled rows have no {WATCHED}: they are refusals, or "
+            "lack a response or retrieved_contexts."
+        )

@@ -1,0 +1,41 @@
+"""What every step that makes a version of a golden set has in common."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ragsynth.errors import InputError
+from ragsynth.pipeline.ingest import tables_if_changed
+from ragsynth.pipeline.job import Job
+from ragsynth.pipeline.results import BuildResult, Incomplete, usage_of
+from ragsynth.records import Corpus, Golden, Measure, Reject
+from ragsynth.store.conversion import set_tables
+
+
+def check_name(name: str) -> None:
+    if not name.strip() or "@" in name or not name.isprintable():
+        raise InputError(f"A set cannot be named {name!r}: use printable text without '@'.")
+
+
+def commit_set(
+    job: Job,
+    corpus: Corpus | None,
+    goldens: list[Golden],
+    rejects: Sequence[Reject],
+    card: Iterable[Measure],
+    review: Sequence[Reject] = (),
+    short: str | None = None,
+) -> BuildResult:
+    """`short` says why the set is smaller than was asked. An empty one gets no version."""
+    measures, usage = tuple(card), usage_of(job.calls())
+    if goldens:
+        version = job.store.claim_version(job.run.dataset or "", job.run.run_id)
+        job.run = replace(job.run, version=version)
+    elif not short:
+        short = "No golden is left, so no version was made. The `rejects` view says why."
+    tables = set_tables(goldens, rejects, measures)
+    tables |= tables_if_changed(job, corpus) if corpus else {}
+    run = job.commit(tables, "stopped" if short else "complete", short)
+    made = BuildResult(run, len(goldens), measures, usage, tuple(review))
+    if short:
+        raise Incomplete(made)
+    return made

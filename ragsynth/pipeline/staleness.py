@@ -1,0 +1,38 @@
+"""Whether a set's evidence still stands in its corpus."""
+
+from pathlib import Path
+
+from ragsynth.curation.anchoring import Anchors, Carried
+from ragsynth.errors import InputError
+from ragsynth.pipeline import ingest
+from ragsynth.progress import log
+from ragsynth.records import Corpus, GoldenSet
+from ragsynth.settings import Settings
+from ragsynth.store.store import Store
+
+
+def carried_over(store: Store, golden_set: GoldenSet, corpus: Corpus) -> Carried:
+    return Anchors(corpus.documents).carry(golden_set.goldens, Anchors(store.documents(golden_set)))
+
+
+def count_stale(golden_set: GoldenSet, settings: Settings) -> int:
+    """0 also where the corpus is not on this machine, as in CI with a committed set."""
+    if not (golden_set.corpus and Path(golden_set.corpus).exists()):
+        return 0
+    try:
+        corpus = ingest.read(Path(golden_set.corpus), settings)
+    except InputError as error:
+        log.warning("Cannot tell whether the set is up to date. %s", error)
+        return 0
+    return len(carried_over(Store(settings.outputs), golden_set, corpus).retired)
+
+
+def warn_if_stale(golden_set: GoldenSet, settings: Settings) -> None:
+    if stale := count_stale(golden_set, settings):
+        log.warning(
+            "The set is stale: the evidence of %d of its %d goldens is no longer in the corpus, so "
+            "a drop may be the documents' doing. Run `ragsynth refresh %s`.",
+            stale,
+            len(golden_set.goldens),
+            golden_set.name,
+        )

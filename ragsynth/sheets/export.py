@@ -1,0 +1,48 @@
+"""Goldens as rows that a person can review and `read_goldens` reads back whole."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ragsynth.records import Golden
+from ragsynth.sheets.cells import as_json, tidy
+from ragsynth.sheets.columns import tag_column
+from ragsynth.sheets.evidence import evidence_cell
+
+
+def golden_rows(goldens: Iterable[Golden]) -> list[dict[str, Any]]:
+    """Every row has the same columns: those to read and edit first, those for machines last."""
+    goldens = list(goldens)
+    tags = sorted({name for golden in goldens for name in golden.tags})
+    rows = [_row(golden, tags) for golden in goldens]
+    if not any(row["verbatim"] for row in rows):
+        for row in rows:
+            del row["verbatim"]
+    return rows
+
+
+def _row(golden: Golden, tags: list[str]) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "id": golden.golden_id,
+        "user_input": golden.user_input,
+        "reference": golden.reference,
+        "reference_contexts": golden.reference_contexts,
+        "reference_context_ids": list(golden.reference_context_ids),
+        "question_type": golden.question_type,
+        "style": golden.style,
+        "language": golden.language,
+        "origin": golden.origin,
+        "group": golden.group,
+        **{tag_column(name): golden.tags.get(name) for name in tags},
+    }
+    # Reading tidies each cell and takes an empty one for no value. This holds what that would lose.
+    verbatim = {name: text for name, text in row.items() if isinstance(text, str) and _lost(text)}
+    ids = row["reference_context_ids"]
+    if any(map(_lost, ids)):
+        verbatim["reference_context_ids"] = ids
+    row["evidence"] = evidence_cell(golden.evidence)
+    row["verbatim"] = as_json(verbatim) if verbatim else ""
+    return row
+
+
+def _lost(text: str) -> bool:
+    return not text or text != tidy(text)

@@ -1,0 +1,153 @@
+"""Rows under our column names, from grids of cells and from keyed records."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from ragsynth.errors import InputError
+from ragsynth.sheets.cells import as_text, is_empty, plain, tidy
+
+TITLE_ROWS = 50  # how far down the header may stand
+_PANDAS_INDEX = re.compile(r"Unnamed: 0|__index_level_0__")
+
+
+@dataclass(frozen=True)
+class Row:
+    where: str  # "golden.csv, row 7"
+    values: dict[str, Any]
+
+    def problem(self, column: str, cause: str) -> InputError:
+        return InputError(f"{self.where}, column '{column}': {cause}")
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A cell that is an error only once it turns out to be data, and not part of a title."""
+
+    cause: str
+
+
+@lru_cache(maxsize=1024)
+def header_key(header: str) -> str:
+    """The same for 'User Input', 'userInput' and 'user_input'."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+class Header:
+    """Gives the expected columns our names. The others keep the user's."""
+
+    def __init__(self, expected: Collection[str], columns: Mapping[str, str]) -> None:
+        self._expected = {header_key(name): name for name in expected}
+        self._mapped = {
+            header_key(theirs) or theirs: (self._expected.get(header_key(ours), ours), theirs)
+            for ours, theirs in columns.items()
+        }
+
+    def fit(self, cells: Sequence[Any]) -> tuple[int, int]:
+        """How much a row looks like the header: the names that it holds, then its width."""
+        keys = {header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
+        known = len(keys & {*self._expected, *self._mapped})
+        return known, sum(not is_empty(cell) for cell in cells) if known else 0
+
+    def rows_of_grid(self, source: str, grid: Iterable[Sequence[Any]]) -> Iterator[Row]:
+        numbered = enumerate(grid, start=1)
+        top = list(islice(numbered, TITLE_ROWS))
+        filled = [(number, cells) for number, cells in top if not all(map(is_empty, cells))]
+        if not filled:
+            return
+        start, header = max(filled, key=lambda row: self.fit(row[1]))
+        if not self.fit(header)[0]:
+            widest = max(filled[:5], key=lambda row: sum(not is_empty(cell) for cell in row[1]))
+            raise self._not_found(source, [as_text(cell) for cell in widest[1]])
+        titles = [as_text(cell) for cell in header]
+        names = self._names(f"{source}, row {start}", titles)
+        self._check_mapping(source, names)
+        # Some programs end every row with a separator. One longer row has had its cells shifted.
+        usual = min((len(cells) for number, cells in filled if number > start), default=0)
+        for number, cells in chain(top[start:], numbered):
+            # The header comes again where two files were pasted together.
+            if all(map(is_empty, cells)) or _repeats(cells, titles):
+                continue
+            where = f"{source}, row {number}"
+            if len(cells) > max(usual, len(names)) or not all(map(is_empty, cells[len(names) :])):
+                raise InputError(
+                    f"{where}, column {len(names) + 1}: the row has more cells than the header. "
+                    "Put quotes around any cell that holds the separator, or name the column."
+                )
+            yield _row(where, names, cells[: len(names)])
+
+    def rows_of_records(self, source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Row]:
+        seen: dict[str, None] = {}
+        keys: list[Any] = []
+        names: list[str] = []
+        for where, record in records:
+            if not isinstance(record, Mapping):
+                raise InputError(f"{where} is not an object of column names and values.")
+            if list(record) != keys:
+                keys = list(record)
+                names = self._names(where, [as_text(key) for key in keys])
+            cells = zip(names, record.values(), strict=True)
+            values = {name: plain(value) for name, value in cells if name}
+            if not all(map(is_empty, values.values())):
+                seen.update(dict.fromkeys(values))
+                yield Row(where, values)
+        if seen:
+            self._check_mapping(source, list(seen))
+
+    def _names(self, where: str, titles: Sequence[str]) -> list[str]:
+        mapped = [self._mapped.get(header_key(title) or title, ("", ""))[0] for title in titles]
+        names: list[str] = []
+        for title, name in zip(titles, mapped, strict=True):
+            if not name and not _PANDAS_INDEX.fullmatch(title):
+                name = self._expected.get(header_key(title), title)
+                if name and name in mapped:
+                    name = f"{title} (unmapped)"
+            if name and name in names:
+                raise InputError(
+                    f"{where}: the columns '{titles[names.index(name)]}' and '{title}' have the "
+                    "same name. Rename or delete one."
+                )
+            names.append(name)
+        return names
+
+    def _check_mapping(self, source: str, names: Sequence[str]) -> None:
+        for ours, theirs in self._mapped.values():
+            if ours in self._expected.values() and ours not in names:
+                raise InputError(
+                    f"{source} has no column '{theirs}', which is mapped to {ours}. "
+                    f"Its columns are: {listed(names)}."
+                )
+
+    def _not_found(self, source: str, titles: Sequence[str]) -> InputError:
+        names = list(self._expected.values())
+        wanted = [theirs for _, theirs in self._mapped.values()] + names
+        return InputError(
+            f"{source} has no header with a column such as {listed(wanted[:6])}. It begins with: "
+            f"{listed(titles)}. Add a header, or map yours with the setting `columns`, "
+            f"as in {names[0] if names else 'OURS'}=YOURS."
+        )
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in islice(filter(None, names), 20))
+
+
+def _repeats(cells: Sequence[Any], titles: Sequence[str]) -> bool:
+    pairs = zip_longest(cells, titles, fillvalue="")
+    return all(tidy(str(cell or "")) == title for cell, title in pairs)
+
+
+def _row(where: str, names: Sequence[str], cells: Sequence[Any]) -> Row:
+    row = Row(where, {})
+    for at, (name, cell) in enumerate(zip_longest(names, cells), start=1):
+        if not name and at > 1 and not is_empty(cell):  # a nameless first column is an index
+            name = f"column {at}"
+        if name and isinstance(cell, Unreadable):
+            raise row.problem(name, cell.cause)
+        if name:
+            row.values[name] = cell
+    return row

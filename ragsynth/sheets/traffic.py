@@ -1,0 +1,90 @@
+"""A log of production traffic: samples with a timestamp."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+
+from ragsynth.records import Sample, digest
+from ragsynth.sheets import Row, read_rows
+from ragsynth.sheets.cells import as_text
+from ragsynth.sheets.columns import EXPECTED, SAMPLE_FIELDS
+from ragsynth.sheets.fields import RowFields
+from ragsynth.sheets.rows import listed
+
+# The machine that wrote the log may have a clock that runs a little ahead.
+_SKEW = timedelta(minutes=5)
+# Seconds since 1970, or thousandths, millionths or billionths of them.
+_EPOCH = re.compile(r"(\d{10})(?:\d{3}){0,3}(?:\.\d+)?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]*(\d\d?)(:.*))?")
+
+
+@dataclass
+class Traffic:
+    """The rows of a log that fall within a span of time. The counts are whole once it is read."""
+
+    path: Path
+    columns: Mapping[str, str]
+    since: datetime
+    until: datetime
+    n_rows: int = 0
+    n_future: int = 0
+    n_without_zone: int = 0
+    newest: datetime | None = None
+
+    def samples(self) -> Iterator[Sample]:
+        repeats: Counter[str] = Counter()
+        for row in read_rows(self.path, EXPECTED, self.columns):
+            time = self._counted(_timestamp(row))
+            if not self.since <= time <= self.until + _SKEW:
+                continue
+            fields = RowFields(row, SAMPLE_FIELDS, row.values)
+            golden, reply = fields.golden(), fields.reply()
+            # With the time in its id, a popular question is not drawn either always or never.
+            name = fields.own_id or digest(time, golden.user_input, reply.response)
+            repeats[name] += 1
+            if repeats[name] > 1 and fields.own_id:
+                raise row.problem("id", f"the id '{name}' is repeated. Give each row its own.")
+            if repeats[name] > 1:
+                name = f"{name}-{repeats[name]}"
+            tags = {**golden.tags, "timestamp": time.isoformat()}
+            yield Sample(replace(golden, golden_id=name, tags=tags), reply)
+
+    def _counted(self, time: datetime) -> datetime:
+        self.n_rows += 1
+        self.n_without_zone += time.tzinfo is None
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        self.n_future += time > self.until + _SKEW
+        self.newest = max(time, self.newest or time)
+        return time
+
+
+def _timestamp(row: Row) -> datetime:
+    if "timestamp" not in row.values:
+        raise row.problem(
+            "timestamp",
+            f"there is no such column among {listed(row.values)}. "
+            "Add it, or map yours with --column timestamp=NAME.",
+        )
+    text = unicodedata.normalize("NFKC", as_text(row.values["timestamp"]))
+    if epoch := _EPOCH.fullmatch(text):
+        return datetime.fromtimestamp(int(epoch[1]), UTC)
+    iso = re.sub(r" ?(?:UTC|GMT|Z)$", "+00:00", text.upper())
+    if parts := _YEAR_FIRST.fullmatch(iso):
+        year, month, day, hour, rest = parts.groups("")
+        iso = f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}{rest}"
+    for parse, written in ((datetime.fromisoformat, iso), (parsedate_to_datetime, text)):
+        with suppress(ValueError, OverflowError):
+            # Year 1 stands for "not set" in some languages, and cannot be moved between zones.
+            if 1970 <= (time := parse(written)).year < 9999:
+                return time
+    raise row.problem(
+        "timestamp",
+        f"cannot read '{text[:40]}' as a time. Write it year first, as in 2026-03-01T09:30:00Z, "
+        "or as seconds since 1970.",
+    )

@@ -1,0 +1,140 @@
+"""The embedded writer and checker, on real models. The writer here is a tiny one."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from ragsynth.curation.dedup import duplicates
+from ragsynth.local import decoder
+from ragsynth.local.int8 import Int8Linear
+from ragsynth.records import Golden
+from tests.support.scripted_writer import write_corpus
+
+TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+EXAMPLE = [
+    {"role": "user", "content": "Capital of Italy?"},
+    {"role": "assistant", "content": '{"answer": "Rome"}'},
+]
+
+
+@pytest.mark.skipif(torch.backends.quantized.engine not in ("x86", "fbgemm"), reason="x86 only")
+def test_eight_bits_survive_an_outlier_and_ignore_the_rest_of_the_batch():
+    torch.manual_seed(0)
+    exact, rows = torch.nn.Linear(256, 128), torch.randn(8, 256)
+    rows[:, 3] *= 100
+    rows[0] *= 1000
+    with torch.inference_mode():
+        layer = Int8Linear(exact)
+        error = (layer(rows) - exact(rows)).norm(dim=1) / exact(rows).norm(dim=1)
+
+        assert error.max() < 0.03
+        assert torch.allclose(layer(rows[1:2]), layer(rows)[1:2], atol=1e-2)
+
+
+def test_packed_decoding_writes_what_plain_generation_does(monkeypatch):
+    monkeypatch.setattr(decoder, "place", lambda model: model.float())
+    packed = decoder.Decoder(TINY)
+    questions = [
+        "Capital of France?",
+        "What do cows drink when they are thirsty?",
+        "Colour of snow?",
+    ]
+    prompts = [[*EXAMPLE, {"role": "user", "content": question}] for question in questions]
+    completions = [packed.open(prompt, ["answer"], 40) for prompt in prompts]
+    while unfinished := [each for each in completions if each.text is None]:
+        packed.step(unfinished)
+
+    tokenizer = AutoTokenizer.from_pretrained(TINY)
+    plain = AutoModelForCausalLM.from_pretrained(TINY).float()
+    for prompt, completion in zip(prompts, completions, strict=True):
+        text = tokenizer.apply_chat_template(prompt, tokenize=False, add_generation_prompt=True)
+        ids = tokenizer(text + '{"answer": "', return_tensors="pt").input_ids
+        written = plain.generate(ids, max_new_tokens=completion.tokens, do_sample=False)
+        expected = tokenizer.decode(written[0, ids.shape[1] :]).split('"')[0].strip()
+        assert json.loads(completion.text) == {"answer": expected}
+
+
+def test_a_build_on_embedded_models_alone(cli, tmp_path):
+    texts = {
+        "Orla blight.txt": "Orla blight is induced by the fungus Tremora.",
+        "Vend fever.txt": "Vend fever is induced by the parasite Kessia.",
+        "Kest rot.txt": "Kest rot is caused by the bacterium Pellax.",
+        "Pell beetle.txt": "Pell beetle larvae consume roots and bark.",
+        "Sorn moth.txt": "Sorn moth larvae consume nettles and clover.",
+        "Tavi wilt.txt": "Tavi wilt is caused by the fungus Sornella.",
+    }
+    corpus = write_corpus(tmp_path / "docs", texts)
+    done = cli("build", corpus, "--size", 1, "--llm", f"local/{TINY}")
+
+    assert TINY in done.stderr
+    [golden] = cli.sql("FROM goldens")
+    assert golden["reference"] in golden["reference_contexts"][0]
+    assert cli.column("SELECT DISTINCT cost FROM llm_calls WHERE tokens > 0") == [0]
+
+
+def test_the_local_checker(cli, tmp_path, write_jsonl):
+    texts = {
+        "a.txt": "The Orla Bridge opened in 1931. It was designed by the Harbour Board.",
+        "b.txt": "Among the city's sights is the Orla Bridge, which opened in 1931.",
+        "c.txt": "The Vend Tower is 80 metres tall.",
+        "d.txt": "The Vend Tower is 95 metres tall.",
+    }
+    opened, tall = ["The Orla Bridge opened in 1931."], [texts["c.txt"]]
+    rows = [
+        ("When did the Orla Bridge open?", "1931", opened, "factoid"),
+        ("When did the Orla Bridge open to the public?", "1952", opened, "factoid"),
+        ("Who paid for the Orla Bridge?", "1931", opened, "factoid"),
+        ("How tall is the Vend Tower?", "80 metres", tall, "factoid"),
+        ("How much is the toll on the Orla Bridge?", None, [], "unanswerable"),
+        ("Who designed the Orla Bridge?", None, [], "unanswerable"),
+    ]
+    names = "question", "reference", "reference_contexts", "question_type"
+    path = write_jsonl([dict(zip(names, row, strict=True)) for row in rows])
+    corpus = write_corpus(tmp_path / "docs", texts)
+    cli("import", path, "--name", "own", "--corpus", corpus, "--filters", "grounded,ambiguous")
+
+    assert cli.column("SELECT user_input FROM goldens") == [rows[0][0], rows[4][0]]
+    assert cli.column("SELECT filter FROM rejects") == [
+        "grounded",
+        "grounded",
+        "ambiguous",
+        "grounded",
+    ]
+    assert cli.column("SELECT doc_id FROM evidence WHERE hop = 1") == ["a.txt", "b.txt"]
+
+
+def test_a_written_question_must_say_what_it_is_about(cli, tmp_path, write_jsonl):
+    fact = "The singer buys a red tractor."
+    corpus = write_corpus(tmp_path / "docs", {"a.md": f"# Harvest Blues\n\n{fact}"})
+    questions = "What does the singer buy in Harvest Blues?", "What does the singer buy?"
+    rows = [
+        {"question": question, "reference": "a red tractor", "reference_contexts": [fact]}
+        for question in questions
+    ]
+    options = "--corpus", corpus, "--filters", "grounded,standalone"
+
+    assert cli.json("import", write_jsonl(rows), "--name", "own", *options)["size"] == 2
+    written = write_jsonl([row | {"origin": "generated"} for row in rows])
+    assert cli.json("import", written, "--name", "written", *options)["size"] == 1
+    assert cli.column("SELECT reason FROM rejects") == ["nothing says which is 'the singer'"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "repeats"),
+    [
+        ("How do I get my money back?", "How can I obtain a refund?", True),
+        ("How do I clean the filter?", "How do I replace the filter?", False),
+        ("返品の方法を教えてください。", "返品する方法を教えてください。", True),
+        ("ポンプの掃除の方法は？", "ポンプの返品の方法は？", False),
+        ("Why? " * 400, "Why ask? " * 400, False),
+    ],
+    ids=range(5),
+)
+def test_with_no_answers_the_entailment_model_tells_a_paraphrase(first, second, repeats):
+    vectors = np.array([[1, 0], [0.6, 0.8]], dtype=np.float32)
+    found = duplicates([Golden("a", first), Golden("b", second)], vectors, 0.75)
+
+    assert found == ({1: 0} if repeats else {})
