@@ -3,6 +3,8 @@
 import gc
 import io
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
@@ -45,6 +47,20 @@ _baseline = typer.Typer(
 _baseline.command("set")(gate.baseline_set)
 _baseline.command("show")(gate.baseline_show)
 app.add_typer(_baseline, name="baseline")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"ragsynth {metadata.version('ragsynth')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+
+
+@app.callback()
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
+    pass
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from ragsynth.corpus import files, jsonl
 from ragsynth.corpus.chunking import chunk_document
 from ragsynth.corpus.formats import READER_VERSION, Format, format_of
 from ragsynth.corpus.parsed import Block, Parsed, Unreadable, one_line
-from ragsynth.errors import InputError
+from ragsynth.errors import InputError, require_installed
 from ragsynth.progress import log, progress
 from ragsynth.records import Chunk, Corpus, Document, digest
 from ragsynth.settings.corpus import CorpusSettings
@@ -30,6 +30,7 @@ def read_corpus(
     path: Path, settings: CorpusSettings, cache: Cache | None = None, ignore: Sequence[Path] = ()
 ) -> Corpus:
     """`path` is a folder or a file. `ignore` holds folders that are not to be read."""
+    require_installed("unstructured", "Reading documents")
     root = Path(os.path.realpath(path.expanduser()))
     try:
         is_folder = root.is_dir()
