@@ -1,1 +1,1 @@
-"""Statistics over scores: means, comparisons, calibration, drift and diagnosis."""
+"""Computes statistics over scores: means, comparisons, calibration, drift and diagnosis."""

@@ -1,4 +1,4 @@
-"""How well scores agree with yes-or-no labels."""
+"""Measures how well scores agree with yes-or-no labels."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,7 @@ _FEWEST_CLUSTERS = 5
 
 
 def roc_auc(scores: Floats, good: Flags) -> float | None:
-    """The chance that a good row outscores a bad one, ties counting half."""
+    """Returns the chance that a good row outscores a bad one, ties counting half."""
     bad = np.sort(scores[~good])
     if not len(bad) or not good.any():
         return None
@@ -26,7 +26,7 @@ def roc_auc(scores: Floats, good: Flags) -> float | None:
 
 
 def kappa(passed: Flags, good: Flags) -> float | None:
-    """Cohen's kappa. None when the labels are all alike, which leaves nothing to agree on."""
+    """Returns Cohen's kappa, or None when all labels are alike and leave nothing to agree on."""
     if good.all() or not good.any():
         return None
     chance = passed.mean() * good.mean() + (1 - passed.mean()) * (1 - good.mean())
@@ -34,7 +34,7 @@ def kappa(passed: Flags, good: Flags) -> float | None:
 
 
 def best_threshold(scores: Floats, good: Flags) -> float | None:
-    """The lowest passing score that gives the highest kappa."""
+    """Returns the lowest passing score that gives the highest kappa."""
     candidates = np.unique(scores)[1:]
     if not len(candidates) or good.all() or not good.any():
         return None
@@ -42,7 +42,7 @@ def best_threshold(scores: Floats, good: Flags) -> float | None:
 
 
 def length_bias(scores: Floats, labels: Floats, lengths: Floats) -> float | None:
-    """The correlation of score and log length, once what the labels explain is taken from both."""
+    """Correlates score and log length, once what the labels explain is taken from both."""
     known = np.column_stack([np.ones(len(labels)), labels])
     both = np.column_stack([scores, np.log1p(lengths)])
     left, right = (both - known @ np.linalg.lstsq(known, both)[0]).T
@@ -54,7 +54,7 @@ def length_bias(scores: Floats, labels: Floats, lengths: Floats) -> float | None
 def resampled(
     statistic: Callable[[Codes], float | None], codes: Codes, seed: int
 ) -> Interval | None:
-    """The 95% bootstrap interval, drawing whole clusters. `statistic` takes row numbers."""
+    """Returns the 95% bootstrap interval, drawing whole clusters. `statistic` takes row numbers."""
     members = [np.flatnonzero(codes == code) for code in np.unique(codes)]
     if len(members) < _FEWEST_CLUSTERS:
         return None

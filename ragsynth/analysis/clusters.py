@@ -1,4 +1,4 @@
-"""How uncertain a mean is when its questions come in clusters."""
+"""Measures how uncertain a mean is when its questions come in clusters."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -21,16 +21,16 @@ class Uncertainty:
 
 
 def encode(names: Sequence[Hashable]) -> Codes:
-    """Cluster names as 0, 1, ..."""
+    """Numbers the cluster names 0, 1, ..."""
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(name, len(seen)) for name in names], dtype=np.intp)
 
 
 def uncertainty(values: Floats, codes: Codes) -> Uncertainty | None:
-    """The bias-reduced (CR2) variance, with the degrees of freedom of Bell and McCaffrey (2002).
+    """Returns the bias-reduced (CR2) variance, with Bell and McCaffrey's (2002) degrees of freedom.
 
     With one question in each cluster this is s^2 / n on n - 1 degrees of freedom.
-    None for a single cluster, which says nothing of how clusters differ.
+    Returns None for a single cluster, which says nothing of how clusters differ.
     """
     sizes = np.bincount(codes)
     present = sizes > 0

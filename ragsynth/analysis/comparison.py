@@ -1,4 +1,4 @@
-"""Did it get worse? One base run against one or more candidates."""
+"""Compares one base run with one or more candidates, to tell whether the system got worse."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _WORST_FIRST: tuple[Status, ...] = ("regressed", "inconclusive", "improved", "un
 
 @dataclass(frozen=True)
 class Side:
-    """A run, and what its scores cost in context and time."""
+    """A side is one run, with what its scores cost in context and time."""
 
     run_id: str
     name: str

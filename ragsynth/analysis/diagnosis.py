@@ -64,7 +64,7 @@ CAUSES: dict[str, tuple[Literal["retrieval", "generation", "target"], str]] = {
 
 
 def diagnose(sample: Sample, scores: Sequence[Score]) -> Diagnosis | None:
-    """The earliest fault in the pipeline, since later ones follow from it. None if all is well."""
+    """Returns the earliest fault in the pipeline, since later ones follow from it, or else None."""
     # Where both tiers scored a metric, the LLM judge has the last word.
     ordered = sorted(scores, key=lambda score: score.judge != LOCAL)
     cause = _cause(sample, {s.metric: s.value for s in ordered if s.value is not None})

@@ -1,4 +1,4 @@
-"""Do people ask what the golden set tests? Measured in words, so it is free and needs no model."""
+"""Tells whether people ask what the golden set tests. It counts words, so it needs no model."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Drift:
 
 
 def measure_drift(questions: Sequence[str], golden_set: GoldenSet) -> Drift | None:
-    """None when either side is empty."""
+    """Returns None when either side is empty."""
     goldens = golden_set.goldens
     if not questions or not goldens:
         return None

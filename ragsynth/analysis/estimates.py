@@ -1,4 +1,4 @@
-"""Each metric's mean over one run."""
+"""Estimates each metric's mean over one run."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,7 +15,7 @@ from ragsynth.settings import LOCAL
 
 @dataclass
 class _Column:
-    """What one judge said for one metric."""
+    """A column holds what one judge said for one metric."""
 
     fingerprint: str
     values: dict[str, float | None] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class _Column:
 
 
 def estimate(scores: Iterable[Score], clusters: Mapping[str, str]) -> list[Estimate]:
-    """One mean for each metric and judge; and a `ppi` one where a judge saw only a share."""
+    """Returns a mean for each metric and judge, and a `ppi` one where a judge saw only a share."""
     columns: dict[tuple[str, str], _Column] = {}
     for score in scores:
         if (key := (score.metric, score.judge)) not in columns:
@@ -56,7 +56,7 @@ def estimate(scores: Iterable[Score], clusters: Mapping[str, str]) -> list[Estim
 
 
 def leading(estimates: Iterable[Estimate]) -> dict[str, Estimate]:
-    """The estimate that speaks for each metric: the corrected one, else the fullest."""
+    """Picks the estimate that speaks for each metric: the corrected one, else the fullest."""
     best: dict[str, Estimate] = {}
     for found in estimates:
         best[found.metric] = max(best.get(found.metric, found), found, key=_authority)

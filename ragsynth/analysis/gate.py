@@ -1,4 +1,4 @@
-"""The regression gate: from paired scores to regressed, improved, unchanged or inconclusive."""
+"""The gate turns paired scores into regressed, improved, unchanged or inconclusive."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ Status = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
 @dataclass(frozen=True)
 class Pairs:
-    """One measure on the same questions, before and after."""
+    """Pairs hold one measure on the same questions, before and after."""
 
     metric: str
     base: Floats
@@ -69,7 +69,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _test(pairs: Pairs) -> _Test | None:
-    """None where no test could come out significant, so that it takes no share of ALPHA."""
+    """Returns None where no test could come out significant, so that it takes no share of ALPHA."""
     gains = pairs.base - pairs.new if pairs.rate else pairs.new - pairs.base
     if _identical(pairs) or (found := uncertainty(gains, pairs.codes)) is None:
         return None

@@ -1,4 +1,4 @@
-"""Is production healthy? Which traffic to judge, and what its scores come to."""
+"""Chooses which production traffic to judge, and tells from its scores whether all is well."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Health:
 
 
 def is_drawn(key: str, share: float, seed: int) -> bool:
-    """Depends on the row alone, so a log that grows or is reordered keeps its sample."""
+    """The draw depends on the row alone, so a log that grows or is reordered keeps its sample."""
     return int(digest("monitor", seed, key, length=12), 16) < share * 16**12
 
 

@@ -1,4 +1,4 @@
-"""The 95% interval of a mean of scores that lie within 0 to 1."""
+"""Computes the 95% interval of a mean of scores that lie within 0 to 1."""
 
 from scipy.special import betaincinv, ndtri, stdtrit
 
@@ -20,7 +20,7 @@ def mean_interval(values: Floats, codes: Codes) -> Interval | None:
 
 
 def bounded_interval(mean: float, spread: float, size: float, df: float) -> Interval:
-    """For `size` independent scores of this mean and variance.
+    """Returns the interval for `size` independent scores of this mean and variance.
 
     Scores pile up at 1 with a rare 0, and a small sample often holds no 0 at all: mean +- t x se
     is then far too narrow. So half a score is added at each end of the scale, and the limits are

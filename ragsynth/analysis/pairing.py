@@ -137,7 +137,7 @@ def _scored_pairs(
 def _refusals(
     samples: Mapping[str, tuple[Sample, Sample]], columns: Mapping[str, tuple[_Scores, _Scores]]
 ) -> dict[str, tuple[float, float]]:
-    """Over the questions that have an answer and that both systems replied to."""
+    """Pairs the refusals on the questions that have an answer and that both systems replied to."""
 
     def refused(golden: str, side: int) -> bool:
         reply = samples[golden][side].reply

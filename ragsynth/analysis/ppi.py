@@ -1,8 +1,8 @@
-"""Prediction-powered inference: a costly judge's mean, from few of its scores and many cheap ones.
+"""Estimates a costly judge's mean from few of its scores and many cheap ones.
 
-The estimator is PPI++ (Angelopoulos et al., arXiv:2311.01453): the mean of the costly scores,
-corrected by how far the cheap judge finds the judged rows from typical. The correction is weighted
-by how well the two agree, so a useless cheap judge does no harm.
+This is prediction-powered inference, by PPI++ (Angelopoulos et al., arXiv:2311.01453): the mean of
+the costly scores, corrected by how far the cheap judge finds the judged rows from typical. The
+correction is weighted by how well the two agree, so a useless cheap judge does no harm.
 """
 
 from collections.abc import Mapping

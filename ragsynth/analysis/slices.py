@@ -1,4 +1,4 @@
-"""The columns by which questions can be sliced."""
+"""Slices questions by their columns."""
 
 from collections.abc import Iterable, Sequence
 
@@ -25,7 +25,7 @@ def column_names(goldens: Iterable[Golden]) -> list[str]:
 
 
 def split(goldens: Sequence[Golden], by: str) -> dict[str, list[Golden]]:
-    """The goldens under each value of a column, in order of value."""
+    """Returns the goldens under each value of a column, in order of value."""
     names = column_names(goldens)
     column = by if by in names else _ALIASES.get(by, by)
     if column not in names:

@@ -1,4 +1,4 @@
-"""Files to documents, and documents to chunks."""
+"""Turns files into documents, and documents into chunks."""
 
 from ragsynth.corpus.reading import read_corpus
 

@@ -17,7 +17,7 @@ _TO_THE_LAST_PAUSE = re.compile(r".*[\s、，；]", re.DOTALL)
 
 
 class _Piece(NamedTuple):
-    """The least that is moved from one chunk to the next."""
+    """A piece is the least that is moved from one chunk to the next."""
 
     start: int
     end: int
@@ -38,7 +38,7 @@ def chunk_document(document: Document, parsed: Parsed, size: int) -> Iterator[Ch
 
 
 def _sections(parsed: Parsed, size: int) -> Iterator[tuple[str, list[_Piece]]]:
-    """Each heading path with its pieces. A heading is part of the first piece under it."""
+    """Yields each heading path with its pieces. A heading is part of the first piece under it."""
     text, blocks = parsed.text, parsed.blocks
     path: dict[int, str] = {}
     pieces: list[_Piece] = []

@@ -15,7 +15,7 @@ _OLE = b"\xd0\xcf\x11\xe0"  # the container of Office 97 files, and of encrypted
 
 
 def find_files(folder: Path, ignore: Sequence[Path]) -> Iterator[Path]:
-    """Also yields links and closed folders, so that they are listed as skipped."""
+    """Yields links and closed folders too, so that they are listed as skipped."""
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
         if path.name.startswith((".", "~$")) or path.name.lower() in _LITTER or path in ignore:
             continue

@@ -28,7 +28,7 @@ def row_paragraphs(table: HtmlElement, page: int | None = None) -> Iterator[Para
 
 
 def element_rows(element: Any) -> Iterator[Paragraph]:
-    """The rows of one of unstructured's Table elements."""
+    """Yields the rows of one of unstructured's Table elements."""
     page = element.metadata.page_number
     if markup := element.metadata.text_as_html:
         return row_paragraphs(fragment_fromstring(markup), page)
@@ -49,7 +49,7 @@ def cell_text(cell: HtmlElement) -> str:
 
 
 def _rows(table: HtmlElement) -> list[HtmlElement]:
-    """Its own rows, and not those of a table in one of its cells."""
+    """Returns the table's own rows, and not those of a table in one of its cells."""
     return [row for row in table.iter("tr") if next(row.iterancestors("table")) is table]
 
 

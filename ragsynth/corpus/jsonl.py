@@ -1,4 +1,4 @@
-"""A corpus exported as JSON Lines: one document a line, with its id and text kept as they are."""
+"""Reads a corpus in JSON Lines: one document a line, with its id and text kept as they are."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What every format is read into: one text, and the places where its blocks start."""
+"""Every format is read into one text, and the places where its blocks start."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Unreadable(Exception):
-    """Why a file is skipped, and what to do about it."""
+    """A file or JSONL line is skipped. The message says why, and what to do about it."""
 
 
 class Block(NamedTuple):
@@ -35,7 +35,7 @@ class Parsed(NamedTuple):
 
 
 class Paragraph(NamedTuple):
-    """A block of a format whose text is extracted, and so has no offset yet."""
+    """A text block comes from a format whose text is extracted, and so has no offset yet."""
 
     text: str
     kind: Kind = "prose"
@@ -70,7 +70,7 @@ def opening_heading(blocks: list[Block]) -> str:
 
 
 def source_text(data: bytes) -> str:
-    """A text file's characters, whichever system saved it."""
+    """Returns a text file's characters, whichever system saved it."""
     text = decode(data)
     if text is None:
         raise Unreadable(

@@ -1,1 +1,1 @@
-"""Results as people and CI servers read them: terminal, Markdown, JUnit and HTML."""
+"""Renders results as people and CI servers read them: terminal, Markdown, JUnit and HTML."""

@@ -1,4 +1,4 @@
-"""A result as headings, paragraphs and tables of plain text, before any format's escaping."""
+"""Holds a result as headings, paragraphs and tables of plain text, before any format's escaping."""
 
 import re
 from collections.abc import Sequence

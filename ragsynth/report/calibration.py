@@ -1,4 +1,4 @@
-"""A calibration in words and tables."""
+"""Puts a calibration into words and tables."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""A comparison in words and tables."""
+"""Puts a comparison into words and tables."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The monitor's finding in words and tables."""
+"""Puts the monitor's finding into words and tables."""
 
 from collections.abc import Iterator
 

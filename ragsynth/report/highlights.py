@@ -1,4 +1,4 @@
-"""Where to mark a response's unsupported claims, and the evidence in a context."""
+"""Finds where to mark a response's unsupported claims, and the evidence in a context."""
 
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -26,7 +26,7 @@ def evidence_spans(context: Haystack, quotes: Iterable[str]) -> list[Span]:
 
 
 def cut(text: str, spans: Iterable[Span]) -> list[int]:
-    """Start, end, start, ... of the merged spans, in the UTF-16 units that JavaScript counts."""
+    """Returns start, end, start, ... of the merged spans, in JavaScript's UTF-16 units."""
     borders: list[int] = []
     for start, end in sorted(spans):
         if borders and start <= borders[-1]:
@@ -47,7 +47,7 @@ def _closest_sentence(response: str, claim: str) -> Span | None:
 
 
 def _parts(context: Haystack, quote: str) -> list[Span]:
-    """What a chunker left of the quote: whole sentences, or a piece at the context's edge."""
+    """Finds what a chunker left of the quote: whole sentences, or a piece at the context's edge."""
     whole = [s for s in sentences(quote) if len(fold(s)) >= _SHORTEST_PART]
     spans = [span for sentence in whole for span in context.find_all(sentence)]
     folded = fold(quote)

@@ -1,4 +1,4 @@
-"""A comparison as JUnit XML: a suite for each candidate, a case for each measure."""
+"""Renders a comparison as JUnit XML: a suite for each candidate, a case for each measure."""
 
 from xml.etree import ElementTree
 

@@ -1,4 +1,4 @@
-"""Blocks as Markdown, for a pull request or a Prefect artifact."""
+"""Renders blocks as Markdown, for a pull request or a Prefect artifact."""
 
 import re
 from collections.abc import Iterable, Sequence

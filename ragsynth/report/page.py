@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else."""
+"""Renders the report as one HTML file that needs nothing else."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""The list of questions, as data for the page's script."""
+"""Turns the list of questions into data for the page's script."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A run's result as blocks, for the terminal and for Prefect's artifacts."""
+"""Puts a run's result into blocks, for the terminal and for Prefect's artifacts."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The report's figures on one run: what to fix, the share correct, breakdowns, the set's card."""
+"""Works out a run's figures: what to fix, the share correct, breakdowns and the set's card."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,7 +40,7 @@ def fixes(evaluation: Evaluation) -> list[Fix]:
 
 
 def stages(evaluation: Evaluation) -> dict[str, int]:
-    """Every question, under the stage that let it down or else as fine."""
+    """Counts every question under the stage that let it down, or else as fine."""
     low = Counter[str](diagnosis.stage for diagnosis in evaluation.diagnoses)
     return {"fine": len(evaluation.samples) - low.total(), **dict(low.most_common())}
 

@@ -1,4 +1,4 @@
-"""Blocks for a terminal."""
+"""Prints blocks on a terminal."""
 
 from collections.abc import Iterable
 

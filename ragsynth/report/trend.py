@@ -1,4 +1,4 @@
-"""The geometry of each metric's plot over time."""
+"""Works out the geometry of each metric's plot over time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Plot:
 
 
 def plot(metric: str, history: History) -> Plot | None:
-    """None until the metric has two runs."""
+    """Returns None until the metric has two runs."""
     series = [
         (run, found, found.mean)
         for run, estimates in history

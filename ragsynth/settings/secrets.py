@@ -33,12 +33,12 @@ _known: set[str] = set()
 
 
 def expand(text: str) -> str:
-    """The text with each ${NAME} replaced by that variable's value."""
+    """Returns the text with each ${NAME} replaced by that variable's value."""
     return REFERENCE.sub(lambda match: _read_variable(match[1]), text)
 
 
 def scrub(text: str) -> str:
-    """A message without the secrets that this process knows of. Shorten it afterwards only."""
+    """Masks the secrets that this process knows of. Shorten a message only afterwards."""
     ambient = [value.strip() for name, value in os.environ.copy().items() if _is_secret(name)]
     # USE_AUTH=true and OPENAI_API_KEY=none hold no secret, only words that messages need.
     ambient = [v for v in ambient if len(v) >= 8 or not (v.isalpha() or v.isdigit())]
@@ -47,7 +47,7 @@ def scrub(text: str) -> str:
 
 
 def without(text: str, secrets: Iterable[str]) -> str:
-    """Also finds a secret as a URL or JSON would spell it."""
+    """Masks each secret, also as a URL or JSON would spell it."""
     spellings = {
         spelling
         for value in secrets
@@ -62,12 +62,12 @@ def without(text: str, secrets: Iterable[str]) -> str:
 
 
 def masked(settings: TargetSettings) -> TargetSettings:
-    """The settings as they may be stored: a credential that was typed out becomes MASK."""
+    """Returns the settings as they may be stored: a credential that was typed out becomes MASK."""
     return _replace_credentials(settings, lambda _: MASK)
 
 
 def credentials(settings: TargetSettings) -> set[str]:
-    """The credentials that this target is sent. From now on `scrub` knows them too."""
+    """Returns the credentials that this target is sent. From now on `scrub` knows them too."""
     found: set[str] = set()
 
     def note(value: str) -> str:
@@ -88,7 +88,7 @@ def credentials(settings: TargetSettings) -> set[str]:
 
 
 def map_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A JSON value with each of its strings changed."""
+    """Returns a JSON value with each of its strings changed."""
     if isinstance(value, dict):
         return {key: map_text(item, change) for key, item in value.items()}
     if isinstance(value, list):

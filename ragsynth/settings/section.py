@@ -1,4 +1,4 @@
-"""What every table of settings has in common."""
+"""Defines what every table of settings has in common."""
 
 import json
 from typing import Annotated, Any

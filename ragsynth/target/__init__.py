@@ -1,4 +1,4 @@
-"""The system under test: an HTTP endpoint or a Python function."""
+"""Asks the system under test, which is an HTTP endpoint or a Python function."""
 
 from ragsynth.target.asking import open_target, probe
 

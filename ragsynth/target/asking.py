@@ -1,4 +1,4 @@
-"""One question to the target, and whatever happens as a Reply."""
+"""Puts one question to the target, and turns whatever happens into a Reply."""
 
 import re
 import time
@@ -32,7 +32,7 @@ def open_target(settings: TargetSettings, function: Callable[[str], Any] | None 
 
 
 def probe(settings: TargetSettings, question: str) -> tuple[str, Reply]:
-    """The reply as it came, less any secret, and what was read from it."""
+    """Returns the reply as it came, less any secret, and what was read from it."""
     payload = Payload()
     reply = _MappedTarget(settings, None).exchange(question, payload)
     return scrub(payload.text), reply

@@ -1,4 +1,4 @@
-"""A time limit on work that cannot be interrupted."""
+"""Sets a time limit on work that cannot be interrupted."""
 
 import contextvars
 import threading

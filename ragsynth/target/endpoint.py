@@ -1,4 +1,4 @@
-"""A target behind HTTP."""
+"""Asks a target over HTTP."""
 
 import logging
 import time

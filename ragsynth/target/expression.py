@@ -1,4 +1,4 @@
-"""JMESPath that can tell a field that is missing from one that is null or empty."""
+"""Runs JMESPath expressions, and tells a field that is missing from one that is null or empty."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What can go wrong with one question."""
+"""Names what can go wrong with one question."""
 
 from typing import Literal
 
@@ -8,7 +8,7 @@ Kind = Literal["unreachable", "mapping", "other"]
 
 
 class Fault(Exception):
-    """Ends one question and becomes its `Reply.error`."""
+    """A fault ends one question and becomes its `Reply.error`."""
 
     def __init__(self, message: str, kind: Kind = "other") -> None:
         super().__init__(message)
@@ -30,6 +30,6 @@ def too_large(megabytes: float) -> Fault:
 
 
 def excerpt(text: str, length: int = 200) -> str:
-    """Scrubbed before it is cut, since half a secret would no longer be recognised."""
+    """Scrubs the text before it cuts it, since half a secret would no longer be recognised."""
     line = " ".join(scrub(text[:20_000]).split())
     return line if len(line) <= length else line[:length] + "…"

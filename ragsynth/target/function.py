@@ -1,4 +1,4 @@
-"""A target that is a Python function."""
+"""Asks a target that is a Python function."""
 
 import asyncio
 import inspect
@@ -95,7 +95,7 @@ def _check_signature(function: Callable[[str], Any]) -> None:
 
 @cache
 def _shared_loop() -> asyncio.AbstractEventLoop:
-    """One loop for the process, since an async client is bound to the loop that first used it."""
+    """The process has one loop, since an async client is bound to the loop that first used it."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="ragsynth-target-loop", daemon=True).start()
     return loop

@@ -164,7 +164,7 @@ def _keys(value: Any) -> str:
 
 
 def _paths(value: Any, path: str, depth: int) -> Iterator[str]:
-    """Written as JMESPath, ready to be pasted into a setting."""
+    """Yields the value's paths as JMESPath, ready to be pasted into a setting."""
     if isinstance(value, dict) and value and depth:
         for key, item in value.items():
             name = key if key.isascii() and key.isidentifier() else f'"{key}"'

@@ -1,4 +1,4 @@
-"""A reply's bytes, and the JSON value or list of events that they hold."""
+"""Collects a reply's bytes, and reads the JSON value or list of events that they hold."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The HTTP request for a question, from the settings' URL, headers and body."""
+"""Makes the HTTP request for a question, from the settings' URL, headers and body."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A small real RAG system, as a first target and a baseline: BM25 and an extractive answer."""
+"""Serves a small real RAG system, as a first target and baseline: BM25 and an extractive answer."""
 
 import json
 import math
@@ -42,7 +42,7 @@ class SampleRag:
         }
 
     def _best_sentence(self, question: str, found: list[tuple[Chunk, float]]) -> str | None:
-        """The one that holds most of the question's rare words, favouring the better passages."""
+        """Picks the sentence with most of the question's rare words, favouring better passages."""
         asked = set(content_words(question))
         best, best_score = None, 0.0
         for chunk, relevance in found:

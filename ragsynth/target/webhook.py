@@ -1,4 +1,4 @@
-"""Alerts, in the form of Slack's incoming webhooks."""
+"""Sends alerts, in the form of Slack's incoming webhooks."""
 
 import html
 
@@ -11,7 +11,7 @@ _LONGEST = 3000  # characters
 
 
 def check_webhook(address: str | None) -> None:
-    """On every run, so that a bad address is not first found when an alert is due."""
+    """Every run checks the address, so that a bad one is not first found when an alert is due."""
     if address and not expand(address).startswith(("http://", "https://")):
         raise InputError("Setting 'webhook' must be an http(s) URL, or ${VARIABLE} that holds one.")
 

@@ -1,4 +1,4 @@
-"""The table of file formats. Each is a module with `read(data: bytes) -> Parsed`."""
+"""Lists the file formats. Each is a module with `read(data: bytes) -> Parsed`."""
 
 from importlib import import_module
 from typing import NamedTuple

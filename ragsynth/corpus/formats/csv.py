@@ -1,4 +1,4 @@
-"""Tables saved as delimited text: a line for each row, with its headers."""
+"""Reads tables saved as delimited text: a line for each row, with its headers."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ def read(data: bytes) -> Parsed:
 
 
 def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows this delimiter cuts into the same number of cells."""
+    """Counts the first rows that this delimiter cuts into the same number of cells."""
     rows = csv.reader(io.StringIO(text[:200_000]), delimiter=delimiter, skipinitialspace=True)
     widths = Counter(len(row) for row in islice(rows, 50) if row)
     return max((count for width, count in widths.items() if width > 1), default=0)

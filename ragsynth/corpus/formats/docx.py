@@ -1,4 +1,4 @@
-"""Word documents, partitioned by unstructured once what it would pass over is brought into view."""
+"""Reads Word documents with unstructured, once what it would pass over is brought into view."""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""Email: the subject as a heading, who wrote when, and the body. Attachments are not read."""
+"""Reads email: the subject as a heading, who wrote when, and the body, but no attachments."""
 
 import codecs
 import email

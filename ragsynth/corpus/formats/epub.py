@@ -1,4 +1,4 @@
-"""E-books: the HTML files of the spine, in order."""
+"""Reads e-books: the HTML files of the spine, in order."""
 
 import io
 import posixpath

@@ -1,4 +1,4 @@
-"""HTML, partitioned by unstructured once the page is in a shape from which it loses nothing."""
+"""Reads HTML with unstructured, once the page is in a shape from which it loses nothing."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Markdown, kept as it was written but for its front matter.
+"""Reads Markdown, and keeps it as it was written but for its front matter.
 
 unstructured's reader drops `<name>`, list numbers and the columns of tables, so markdown-it finds
 the blocks in the source instead.

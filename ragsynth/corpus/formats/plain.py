@@ -1,4 +1,4 @@
-"""Plain text, kept as it was written."""
+"""Reads plain text, and keeps it as it was written."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Slides, partitioned by unstructured. Each slide is a page, and its speaker's notes come last."""
+"""Reads slides with unstructured. Each slide is a page, and its speaker's notes come last."""
 
 import io
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""reStructuredText, which pandoc turns into HTML."""
+"""Reads reStructuredText, which pandoc turns into HTML."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Excel workbooks: a section for each sheet, and a line for each row.
+"""Reads Excel workbooks: a section for each sheet, and a line for each row.
 
 unstructured's reader goes through pandas, which turns 007 into 7 and knows no merged cells.
 """
@@ -53,7 +53,7 @@ def _fill_merged(sheet: Any, rows: list[dict[int, str]], used: list[int]) -> Non
 
 
 def _shown(cell: Any) -> str:
-    """Near to what Excel shows, where that changes the meaning: 15% is stored as 0.15."""
+    """Returns about what Excel shows, where that changes the meaning: 15% is stored as 0.15."""
     value, form = cell.value, cell.number_format or ""
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() else value)

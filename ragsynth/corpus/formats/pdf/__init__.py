@@ -1,4 +1,4 @@
-"""PDF. pdfminer.six gives the lines; the modules here put them in order and into paragraphs.
+"""Reads PDF. pdfminer.six gives the lines; the modules here put them in order and into paragraphs.
 
 unstructured's PDF reader needs a vision stack, and pdfium reverses the lines of vertical Japanese.
 """

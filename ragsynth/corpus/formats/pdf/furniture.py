@@ -34,7 +34,7 @@ def without_furniture(pages: list[Page]) -> list[Page]:
 
 
 def _set_apart(page: Page) -> list[Line]:
-    """Lines in the margin that stand clear of the body, and a page number that closes the page."""
+    """Returns margin lines that stand clear of the body, and a page number that closes the page."""
     body = [line for line in page.lines if not line.in_margin]
     largest = max((line.size for line in body), default=float("inf"))
     if not body and not page.has_image and len(page.lines) < 2:
@@ -51,7 +51,7 @@ def _set_apart(page: Page) -> list[Line]:
 
 
 def _is_clear(line: Line, lines: list[Line], body: list[Line]) -> bool:
-    """False when closely set lines lead from this one into the body."""
+    """Returns False when closely set lines lead from this one into the body."""
     reached, inside = {line}, set(body) - {line}
     front = [line]
     while front:

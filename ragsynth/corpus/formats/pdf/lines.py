@@ -1,4 +1,4 @@
-"""The lines of each page, measured along the direction in which the page is read."""
+"""Finds the lines of each page, measured along the direction in which the page is read."""
 
 import io
 import logging
@@ -65,7 +65,7 @@ class Page(NamedTuple):
 
 
 def read_pages(data: bytes) -> tuple[str, list[Page]]:
-    """The title in the file's properties, and its pages."""
+    """Returns the title in the file's properties, and its pages."""
     try:
         document = PDFDocument(PDFParser(io.BytesIO(data)))
     except PDFEncryptionError:

@@ -1,4 +1,4 @@
-"""Reading order, by cutting a page at its gutters and gaps. Narrow aligned columns are a table."""
+"""Finds the reading order by cutting at gutters and gaps. Narrow aligned columns are a table."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ class Placed(NamedTuple):
 
 
 def reading_order(page: Page) -> Iterator[Placed | Paragraph]:
-    """Lines of running text, and finished rows of tables."""
+    """Yields lines of running text, and finished rows of tables."""
     return _column(_with_bullets_attached(page.lines), page.number)
 
 
@@ -42,7 +42,7 @@ def _column(lines: list[Line], page: int) -> Iterator[Placed | Paragraph]:
 
 
 def _groups(bands: list[list[Line]]) -> Iterator[list[list[Line]]]:
-    """Runs of bands through which a gutter passes, and each other band alone."""
+    """Yields runs of bands through which a gutter passes, and each other band alone."""
     group: list[list[Line]] = []
     outline: list[Line] = []  # one line for each of the group's columns
     widest_gap = 0.0
@@ -122,7 +122,7 @@ def _rows(lines: list[Line]) -> list[list[Line]]:
 
 
 def _split(lines: list[Line], extent: Callable[[Line], tuple[float, float]]) -> list[list[Line]]:
-    """Sets of lines whose extents overlap, in order."""
+    """Returns the sets of lines whose extents overlap, in order."""
     parts: list[list[Line]] = []
     reach = float("-inf")
     for line in sorted(lines, key=extent):

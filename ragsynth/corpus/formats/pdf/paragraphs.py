@@ -59,7 +59,7 @@ def _face(line: Line) -> tuple[float, bool]:
 def _runs(
     flow: list[Placed | Paragraph], body: float, leading: Leading
 ) -> Iterator[list[Placed] | Paragraph]:
-    """The lines of each paragraph. Footnotes wait until the paragraph that they cut is over."""
+    """Yields each paragraph's lines. Footnotes wait until the paragraph that they cut is over."""
     run: list[Placed] = []
     notes: list[list[Placed]] = []
     for item in flow:
