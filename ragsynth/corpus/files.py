@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ragsynth.corpus.parsed import Unreadable
+from ragsynth.corpus.parsed import BadDocument
 from ragsynth.settings.corpus import CorpusSettings
 
 MB = 1_000_000
@@ -28,44 +28,44 @@ def find_files(folder: Path, ignore: Sequence[Path]) -> Iterator[Path]:
 def check_place(path: Path, root: Path) -> None:
     if path.is_symlink():
         if not Path(os.path.realpath(path)).is_relative_to(root):
-            raise Unreadable("It is a link out of the corpus. Copy its target into the corpus.")
+            raise BadDocument("It is a link out of the corpus. Copy its target into the corpus.")
         if not path.is_file():
-            raise Unreadable("It is a link to a folder or to nothing. Remove the link.")
+            raise BadDocument("It is a link to a folder or to nothing. Remove the link.")
     if path.is_dir():
-        raise Unreadable("The folder cannot be opened. Check its permissions.")
+        raise BadDocument("The folder cannot be opened. Check its permissions.")
     if not path.is_file():
-        raise Unreadable("It is not a regular file. Move it out of the corpus.")
+        raise BadDocument("It is not a regular file. Move it out of the corpus.")
 
 
 def load(path: Path, settings: CorpusSettings) -> bytes:
     try:
         size = path.stat().st_size
         if size > settings.max_file_mb * MB:
-            raise Unreadable(
+            raise BadDocument(
                 f"At {size / MB:,.1f} MB it is over the limit of {settings.max_file_mb:g} MB. "
                 "Split it, or raise corpus.max_file_mb."
             )
         if not size:
-            raise Unreadable("It is empty. Fill it or remove it.")
+            raise BadDocument("It is empty. Fill it or remove it.")
         return path.read_bytes()
     except OSError as error:
-        raise Unreadable(f"It cannot be opened ({error.strerror}). Check its access.") from None
+        raise BadDocument(f"It cannot be opened ({error.strerror}). Check its access.") from None
 
 
 def check_archive(data: bytes, settings: CorpusSettings) -> None:
     """The stated sizes can be trusted, since zipfile never unpacks a member past its own."""
     if data.startswith(_OLE):
-        raise Unreadable(
+        raise BadDocument(
             "It is encrypted, or an old Office file under a new name. "
             "Save a copy in the current format, with no password."
         )
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
     if any(member.flag_bits & 1 for member in members):
-        raise Unreadable("It is encrypted. Save a copy with no password.")
+        raise BadDocument("It is encrypted. Save a copy with no password.")
     size = sum(member.file_size for member in members)
     if size > settings.max_unpacked_mb * MB:
-        raise Unreadable(
+        raise BadDocument(
             f"It unpacks to {size / MB:,.1f} MB, over the limit of "
             f"{settings.max_unpacked_mb:g} MB. Split it, or raise corpus.max_unpacked_mb."
         )

@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 from lxml.html import HtmlElement, fragment_fromstring
 
-from ragsynth.corpus.parsed import Paragraph, one_line
+from ragsynth.corpus.parsed import TextBlock, one_line
 from ragsynth.corpus.tables import table_paragraphs
 
 _MAX_SPAN = 100
@@ -20,19 +20,19 @@ def is_layout(table: HtmlElement) -> bool:
     return bool(table.xpath(".//table[count(.//tr) > 1] | .//h1 | .//h2 | .//pre"))
 
 
-def row_paragraphs(table: HtmlElement, page: int | None = None) -> Iterator[Paragraph]:
+def row_paragraphs(table: HtmlElement, page: int | None = None) -> Iterator[TextBlock]:
     if (caption := table.find("caption")) is not None:
-        yield Paragraph(cell_text(caption), page=page)
+        yield TextBlock(cell_text(caption), page=page)
     rows = [row.xpath("td | th") for row in _rows(table)]
     yield from table_paragraphs(_grid(rows), _header_rows(rows), page)
 
 
-def element_rows(element: Any) -> Iterator[Paragraph]:
+def element_rows(element: Any) -> Iterator[TextBlock]:
     """Yields the rows of one of unstructured's Table elements."""
     page = element.metadata.page_number
     if markup := element.metadata.text_as_html:
         return row_paragraphs(fragment_fromstring(markup), page)
-    return iter([Paragraph(element.text, page=page)])
+    return iter([TextBlock(element.text, page=page)])
 
 
 def cell_text(cell: HtmlElement) -> str:

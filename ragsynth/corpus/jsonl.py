@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ragsynth.corpus.formats import markdown, plain
-from ragsynth.corpus.parsed import Parsed, Unreadable, encodable, one_line, source_text
+from ragsynth.corpus.parsed import BadDocument, Parsed, encodable, one_line, source_text
 
 SUFFIXES = (".jsonl", ".ndjson")
 _ID_KEYS = ("doc_id", "id", "_id")
@@ -25,16 +25,16 @@ def read_line(line: str) -> tuple[str, Parsed]:
         row = json.loads(line.lstrip("\ufeff"), parse_int=str, parse_float=str, strict=False)
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "Nested too deeply")
-        raise Unreadable(f"It is not valid JSON ({cause}). {_SHAPE}") from None
+        raise BadDocument(f"It is not valid JSON ({cause}). {_SHAPE}") from None
     if not isinstance(row, dict):
-        raise Unreadable(f"It is not a JSON object. {_SHAPE}")
+        raise BadDocument(f"It is not a JSON object. {_SHAPE}")
     row = {key.strip().lower(): value for key, value in row.items()} | row
     doc_id = next((row[key] for key in _ID_KEYS if row.get(key) not in (None, "")), None)
     if not isinstance(doc_id, str):
-        raise Unreadable(f"It has no doc_id, id or _id that is a string or a number. {_SHAPE}")
+        raise BadDocument(f"It has no doc_id, id or _id that is a string or a number. {_SHAPE}")
     doc_id, text, title = encodable(doc_id), row.get("text"), row.get("title")
     if not isinstance(text, str) or not text.strip():
-        raise Unreadable(f"Document {doc_id!r} has no text. {_SHAPE}")
+        raise BadDocument(f"Document {doc_id!r} has no text. {_SHAPE}")
     text = encodable(text)
     blocks = markdown.blocks(text) if _MARKDOWN.search(text) else plain.blocks(text)
     return doc_id, Parsed(

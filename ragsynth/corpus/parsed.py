@@ -13,7 +13,7 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Unreadable(Exception):
+class BadDocument(Exception):
     """A file or JSONL line is skipped. The message says why, and what to do about it."""
 
 
@@ -34,7 +34,7 @@ class Parsed(NamedTuple):
     warning: str = ""  # what could not be read, in a file of which the rest could
 
 
-class Paragraph(NamedTuple):
+class TextBlock(NamedTuple):
     """A text block comes from a format whose text is extracted, and so has no offset yet."""
 
     text: str
@@ -43,7 +43,7 @@ class Paragraph(NamedTuple):
     page: int | None = None
 
 
-def assemble(paragraphs: Iterable[Paragraph], title: str = "") -> Parsed:
+def assemble(paragraphs: Iterable[TextBlock], title: str = "") -> Parsed:
     parts: list[str] = []
     blocks: list[Block] = []
     length = 0
@@ -73,7 +73,7 @@ def source_text(data: bytes) -> str:
     """Returns a text file's characters, whichever system saved it."""
     text = decode(data)
     if text is None:
-        raise Unreadable(
+        raise BadDocument(
             "It is not text in UTF-8, UTF-16, Shift_JIS, EUC-JP or Windows-1252. Save it as UTF-8."
         )
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ragsynth.corpus import files, jsonl
 from ragsynth.corpus.chunking import chunk_document
 from ragsynth.corpus.formats import READER_VERSION, Format, format_of
-from ragsynth.corpus.parsed import Block, Parsed, Unreadable, one_line
+from ragsynth.corpus.parsed import BadDocument, Block, Parsed, one_line
 from ragsynth.errors import InputError, require_installed
 from ragsynth.progress import log, progress
 from ragsynth.records import Chunk, Corpus, Document, digest
@@ -78,7 +78,7 @@ def _entries(
         else:
             form = format_of(suffix)
             yield _Entry(name, name, _parse(form, files.load(file, settings), settings, cache))
-    except Unreadable as reason:
+    except BadDocument as reason:
         yield _Entry(name, name, str(reason))
 
 
@@ -88,12 +88,12 @@ def _lines(data: bytes, name: str) -> list[_Entry]:
         place = f"{name}:{number}"
         try:
             entries.append(_Entry(place, *jsonl.read_line(line)))
-        except Unreadable as reason:
+        except BadDocument as reason:
             entries.append(_Entry(place, place, f"Line {number}: {reason}"))
     if not entries:
-        raise Unreadable("It is empty. Fill it or remove it.")
+        raise BadDocument("It is empty. Fill it or remove it.")
     if all(isinstance(entry.content, str) for entry in entries):
-        raise Unreadable(f"None of its lines is a document. {entries[0].content}")
+        raise BadDocument(f"None of its lines is a document. {entries[0].content}")
     return entries
 
 
@@ -106,17 +106,17 @@ def _parse(form: Format, data: bytes, settings: CorpusSettings, cache: Cache | N
         if saved is not None:
             return Parsed(**saved | {"blocks": [Block(*row) for row in saved["blocks"]]})
         parsed = form.read(data)
-    except (Unreadable, ImportError):
+    except (BadDocument, ImportError):
         raise
     except Exception as error:  # each parser has its own errors, and no file may stop the rest
         log.debug("A parser failed.", exc_info=True)
         cause = _printable(one_line(f"{type(error).__name__}: {error}")[:150])
-        raise Unreadable(
+        raise BadDocument(
             f"It is damaged, or not the format that its name says ({cause}). "
             "Open it and save it again."
         ) from None
     if not parsed.text.strip():
-        raise Unreadable("It holds no text. If its content is in pictures, run OCR on them first.")
+        raise BadDocument("It holds no text. If its content is in pictures, run OCR on them first.")
     if cache is not None:
         cache.put(key, parsed._asdict())
     return parsed

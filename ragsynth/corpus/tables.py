@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from ragsynth.corpus.parsed import Paragraph, one_line
+from ragsynth.corpus.parsed import TextBlock, one_line
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 _HAS_A_NUMBER = re.compile(r"\W*\d")
@@ -13,7 +13,7 @@ _ROWS_SEARCHED = 30
 
 def table_paragraphs(
     grid: Sequence[Sequence[str]], header_rows: int | None = None, page: int | None = None
-) -> Iterator[Paragraph]:
+) -> Iterator[TextBlock]:
     """`header_rows` counts the rows of headers below any title; None where the file does not say.
 
     A merged cell is expected in each place that it covers.
@@ -32,7 +32,7 @@ def table_paragraphs(
         lines = [*map(_bare, rows[:first]), *(_labelled(headers, row) for row in body)]
     else:
         lines = [_bare(row) for row in rows]
-    return (Paragraph(line, "whole", page=page) for line in lines)
+    return (TextBlock(line, "whole", page=page) for line in lines)
 
 
 def _first_full_row(rows: list[list[str]]) -> int:

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import NamedTuple
 
-from ragsynth.corpus.parsed import Parsed, Unreadable
+from ragsynth.corpus.parsed import BadDocument, Parsed
 
 # Part of the cache key: raise it when a reader gives another result for the same bytes.
 READER_VERSION = 7
@@ -54,4 +54,4 @@ def format_of(suffix: str) -> Format:
         (remedy for suffixes, remedy in _REMEDIES.items() if suffix in suffixes),
         f"Convert or rename it to one of {known} or .jsonl.",
     )
-    raise Unreadable(f"Unknown file type ({suffix or 'no extension'}). {remedy}")
+    raise BadDocument(f"Unknown file type ({suffix or 'no extension'}). {remedy}")

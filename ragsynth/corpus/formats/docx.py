@@ -12,7 +12,7 @@ from lxml import etree
 from unstructured.partition.docx import partition_docx
 
 from ragsynth.corpus.html_tables import element_rows
-from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
+from ragsynth.corpus.parsed import Parsed, TextBlock, assemble
 from ragsynth.corpus.partitioning import OPTIONS
 
 # Content controls, tracked insertions and fields: python-docx does not look inside them.
@@ -35,19 +35,19 @@ def read(data: bytes) -> Parsed:
     return assemble(_paragraphs(partition_docx(file=file, **OPTIONS)))
 
 
-def _paragraphs(elements: list[Any]) -> Iterator[Paragraph]:
+def _paragraphs(elements: list[Any]) -> Iterator[TextBlock]:
     for element in elements:
         page = element.metadata.page_number
         if element.category == "Table":
             yield from element_rows(element)
         elif element.category == "Title":
-            yield Paragraph(
+            yield TextBlock(
                 element.text, "heading", (element.metadata.category_depth or 0) + 1, page
             )
         elif element.category == "ListItem" and not _NUMBERED.match(element.text):
-            yield Paragraph(f"- {element.text}", page=page)
+            yield TextBlock(f"- {element.text}", page=page)
         elif element.category not in _FURNITURE:
-            yield Paragraph(element.text, page=page)
+            yield TextBlock(element.text, page=page)
 
 
 def _unwrap(document: Any) -> None:

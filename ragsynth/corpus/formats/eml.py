@@ -5,7 +5,7 @@ import email
 import email.policy
 from typing import cast
 
-from ragsynth.corpus.parsed import Paragraph, Parsed, assemble, source_text
+from ragsynth.corpus.parsed import Parsed, TextBlock, assemble, source_text
 
 
 def read(data: bytes) -> Parsed:
@@ -14,7 +14,7 @@ def read(data: bytes) -> Parsed:
     )
     subject = str(message.get("subject", ""))
     fields = [f"{name}: {message[name]}" for name in ("From", "To", "Date") if message[name]]
-    found = [Paragraph(subject, "heading", 0), Paragraph("; ".join(fields), "whole")]
+    found = [TextBlock(subject, "heading", 0), TextBlock("; ".join(fields), "whole")]
     if body := message.get_body(("html", "plain")):
         if body.get_content_charset():
             text = body.get_content().replace("\r\n", "\n")
@@ -26,7 +26,7 @@ def read(data: bytes) -> Parsed:
 
             found += paragraphs(main_content(parse_page(text)))
         else:
-            found += map(Paragraph, text.split("\n\n"))
+            found += map(TextBlock, text.split("\n\n"))
     parsed = assemble(found, subject)
     if count := sum(part.is_attachment() for part in message.walk()):
         advice = "Save them into the corpus if they matter."

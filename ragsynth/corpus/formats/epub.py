@@ -10,7 +10,7 @@ from lxml import etree
 
 from ragsynth.corpus.formats.html import paragraphs, parse_page
 from ragsynth.corpus.navigation import main_content
-from ragsynth.corpus.parsed import Paragraph, Parsed, Unreadable, assemble, source_text
+from ragsynth.corpus.parsed import BadDocument, Parsed, TextBlock, assemble, source_text
 
 
 def read(data: bytes) -> Parsed:
@@ -20,12 +20,12 @@ def read(data: bytes) -> Parsed:
         items = {item.get("id"): item for item in package.iterfind(".//{*}item")}
         spine = dict.fromkeys(entry.get("idref") for entry in package.iterfind(".//{*}itemref"))
         locked = _encrypted(book)
-        found: list[Paragraph] = []
+        found: list[TextBlock] = []
         for item in (items[key] for key in spine):
             name = posixpath.join(posixpath.dirname(path), unquote(item.get("href")))
             name = posixpath.normpath(name)
             if name in locked:
-                raise Unreadable("It is encrypted (DRM). Use a copy without protection.")
+                raise BadDocument("It is encrypted (DRM). Use a copy without protection.")
             if "html" in item.get("media-type", ""):
                 found += paragraphs(main_content(parse_page(source_text(book.read(name)))))
     return assemble(found, package.findtext(".//{*}title") or "")

@@ -10,7 +10,7 @@ from unstructured.partition.html import partition_html
 
 from ragsynth.corpus.html_tables import cell_text, is_layout, row_paragraphs
 from ragsynth.corpus.navigation import main_content
-from ragsynth.corpus.parsed import Paragraph, Parsed, assemble, one_line, source_text
+from ragsynth.corpus.parsed import Parsed, TextBlock, assemble, one_line, source_text
 from ragsynth.corpus.partitioning import OPTIONS
 from ragsynth.text.words import CJK
 
@@ -48,7 +48,7 @@ def parse_page(markup: str) -> HtmlElement:
     return lxml.html.Element("html") if page is None else page
 
 
-def paragraphs(content: HtmlElement) -> Iterator[Paragraph]:
+def paragraphs(content: HtmlElement) -> Iterator[TextBlock]:
     for power in content.iter("sup"):
         if (power.text or "").lstrip("-−").isdecimal():
             power.text = "^" + power.text  # or 10³ would read as 103
@@ -61,12 +61,12 @@ def paragraphs(content: HtmlElement) -> Iterator[Paragraph]:
     for element in partition_html(text=markup, **OPTIONS):
         if element.category == "Title":
             level = (element.metadata.category_depth or 0) + 1
-            yield Paragraph(element.text.replace(_BREAK, " "), "heading", level)
+            yield TextBlock(element.text.replace(_BREAK, " "), "heading", level)
         elif element.category == "CodeSnippet":
-            yield Paragraph(element.text.replace(_BREAK, "\n"), "whole")
+            yield TextBlock(element.text.replace(_BREAK, "\n"), "whole")
         else:
             lines = _BREAKS.sub("\n", element.text.replace("\u2060", ""))
-            yield from map(Paragraph, lines.split("\n\n"))
+            yield from map(TextBlock, lines.split("\n\n"))
 
 
 def _mark_list_items(content: HtmlElement) -> None:

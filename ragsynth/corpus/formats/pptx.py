@@ -9,7 +9,7 @@ import pptx
 from unstructured.partition.pptx import partition_pptx
 
 from ragsynth.corpus.html_tables import element_rows
-from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
+from ragsynth.corpus.parsed import Parsed, TextBlock, assemble
 from ragsynth.corpus.partitioning import OPTIONS
 from ragsynth.corpus.tables import table_paragraphs
 
@@ -34,10 +34,10 @@ def read(data: bytes) -> Parsed:
     )
 
 
-def _slide(slide: Any, elements: list[Any], page: int) -> Iterator[Paragraph]:
+def _slide(slide: Any, elements: list[Any], page: int) -> Iterator[TextBlock]:
     # unstructured calls any short line a title, so the slide itself is asked.
     title = slide.shapes.title.text if slide.shapes.title is not None else ""
-    yield Paragraph(title, "heading", 1, page)
+    yield TextBlock(title, "heading", 1, page)
     title_lines = [line.split() for line in title.split("\n")]
     for element in elements:
         if element.category == "Table":
@@ -45,18 +45,18 @@ def _slide(slide: Any, elements: list[Any], page: int) -> Iterator[Paragraph]:
         elif element.text.split() in title_lines:
             title_lines.remove(element.text.split())
         else:
-            yield Paragraph(element.text, page=page)
+            yield TextBlock(element.text, page=page)
     for shape in slide.shapes:
         if shape.has_chart:
             yield from _chart(shape.chart, page)
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
-        yield from (Paragraph(line, page=page) for line in notes.text.splitlines())
+        yield from (TextBlock(line, page=page) for line in notes.text.splitlines())
 
 
-def _chart(chart: Any, page: int) -> Iterator[Paragraph]:
+def _chart(chart: Any, page: int) -> Iterator[TextBlock]:
     """unstructured passes over charts, whose data is a table."""
     if chart.has_title and chart.chart_title.has_text_frame:
-        yield Paragraph(chart.chart_title.text_frame.text, page=page)
+        yield TextBlock(chart.chart_title.text_frame.text, page=page)
     try:
         plots = [(list(plot.categories), list(plot.series)) for plot in chart.plots]
     except (ValueError, NotImplementedError):  # a kind of chart that python-pptx does not know

@@ -13,7 +13,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from ragsynth.corpus.parsed import Paragraph, Parsed, assemble
+from ragsynth.corpus.parsed import Parsed, TextBlock, assemble
 from ragsynth.corpus.tables import table_paragraphs
 
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell ref=\"([A-Z]+\d+:[A-Z]+\d+)\"")
@@ -26,7 +26,7 @@ def read(data: bytes) -> Parsed:
     return parsed._replace(title="")  # the first sheet's name is not the workbook's
 
 
-def _sheet(sheet: Any) -> Iterator[Paragraph]:
+def _sheet(sheet: Any) -> Iterator[TextBlock]:
     sheet.reset_dimensions()  # some programs state a size that is too small, or a million rows
     rows = [
         {at: _shown(cell) for at, cell in enumerate(row) if cell.value is not None}
@@ -36,7 +36,7 @@ def _sheet(sheet: Any) -> Iterator[Paragraph]:
     if not used:
         return
     _fill_merged(sheet, rows, used)
-    yield Paragraph(sheet.title, "heading", 1)
+    yield TextBlock(sheet.title, "heading", 1)
     yield from table_paragraphs([[row.get(at, "") for at in used] for row in rows if row])
 
 

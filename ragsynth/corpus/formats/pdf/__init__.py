@@ -9,7 +9,7 @@ from ragsynth.corpus.formats.pdf.furniture import without_furniture
 from ragsynth.corpus.formats.pdf.lines import read_pages
 from ragsynth.corpus.formats.pdf.order import reading_order
 from ragsynth.corpus.formats.pdf.paragraphs import paragraphs
-from ragsynth.corpus.parsed import Parsed, Unreadable, assemble
+from ragsynth.corpus.parsed import BadDocument, Parsed, assemble
 
 _OCR = "Run OCR on it, for example with ocrmypdf."
 # What programs write where the author gave no title.
@@ -20,11 +20,11 @@ def read(data: bytes) -> Parsed:
     title, pages = read_pages(data)
     text = "".join(line.text for page in pages for line in page.lines)
     if text.count("\ufffd") > len(text) / 4:
-        raise Unreadable(f"Its fonts do not say which characters they draw. {_OCR}")
+        raise BadDocument(f"Its fonts do not say which characters they draw. {_OCR}")
     pages = without_furniture(pages)
     scans = [page.number for page in pages if page.has_image and not page.lines]
     if scans and not any(page.lines for page in pages):
-        raise Unreadable(f"It is a scan: its pages are pictures with no text layer. {_OCR}")
+        raise BadDocument(f"It is a scan: its pages are pictures with no text layer. {_OCR}")
     flow = [item for page in pages for item in reading_order(page)]
     parsed = assemble(paragraphs(flow), "" if _NO_TITLE.search(title) else title)
     if not scans:

@@ -28,7 +28,7 @@ from pdfminer.pdfparser import PDFParser
 from pdfminer.pdftypes import resolve1
 from pdfminer.utils import decode_text
 
-from ragsynth.corpus.parsed import Unreadable, one_line
+from ragsynth.corpus.parsed import BadDocument, one_line
 
 # It warns of every odd font and colour, and none of that is the user's to mend.
 logging.getLogger("pdfminer").setLevel(logging.ERROR)
@@ -69,7 +69,7 @@ def read_pages(data: bytes) -> tuple[str, list[Page]]:
     try:
         document = PDFDocument(PDFParser(io.BytesIO(data)))
     except PDFEncryptionError:
-        raise Unreadable("It is encrypted. Save a copy with no password.") from None
+        raise BadDocument("It is encrypted. Save a copy with no password.") from None
     resources = PDFResourceManager()
     layout = LAParams(detect_vertical=True, all_texts=True, boxes_flow=None)
     device = PDFPageAggregator(resources, laparams=layout)

@@ -6,7 +6,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from ragsynth.corpus.formats.pdf.lines import BULLET, Line, Page
-from ragsynth.corpus.parsed import Paragraph
+from ragsynth.corpus.parsed import TextBlock
 from ragsynth.corpus.tables import table_paragraphs
 
 _PROSE_WIDTH = 11  # in font sizes: a column of running text is at least this wide
@@ -20,12 +20,12 @@ class Placed(NamedTuple):
     edge: float  # where the lines of its column wrap
 
 
-def reading_order(page: Page) -> Iterator[Placed | Paragraph]:
+def reading_order(page: Page) -> Iterator[Placed | TextBlock]:
     """Yields lines of running text, and finished rows of tables."""
     return _column(_with_bullets_attached(page.lines), page.number)
 
 
-def _column(lines: list[Line], page: int) -> Iterator[Placed | Paragraph]:
+def _column(lines: list[Line], page: int) -> Iterator[Placed | TextBlock]:
     edge = max((line.right for line in lines), default=0)
     if not any(_PUNCTUATION.search(line.text) for line in lines):
         edge = float("inf")  # labels or verse, which no page wrapped

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ragsynth.corpus.formats.pdf.lines import BULLET, Line
 from ragsynth.corpus.formats.pdf.order import Placed
-from ragsynth.corpus.parsed import Paragraph
+from ragsynth.corpus.parsed import TextBlock
 from ragsynth.text.words import CJK
 
 _FULL_STOP = re.compile(r"[.!?:。！？][\"'”’)」』）]*(?:\[\d+\])?$")
@@ -22,7 +22,7 @@ _HEADING_LENGTH = 120
 Leading = dict[tuple[float, bool], float]
 
 
-def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
+def paragraphs(flow: list[Placed | TextBlock]) -> Iterator[TextBlock]:
     lines = [item.line for item in flow if isinstance(item, Placed)]
     sizes: Counter[float] = Counter()
     for line in lines:
@@ -33,12 +33,12 @@ def paragraphs(flow: list[Placed | Paragraph]) -> Iterator[Paragraph]:
     styles = {_style(run) for run in runs if isinstance(run, list) and _is_heading(run, body)}
     levels = {style: level for level, style in enumerate(sorted(styles, reverse=True), 1)}
     for run in runs:
-        if isinstance(run, Paragraph):
+        if isinstance(run, TextBlock):
             yield run
         elif _is_heading(run, body) and run is not runs[-1]:
-            yield Paragraph(_join(run, words), "heading", levels[_style(run)], run[0].page)
+            yield TextBlock(_join(run, words), "heading", levels[_style(run)], run[0].page)
         else:
-            yield Paragraph(_join(run, words), page=run[0].page)
+            yield TextBlock(_join(run, words), page=run[0].page)
 
 
 def _leading(lines: list[Line]) -> Leading:
@@ -57,8 +57,8 @@ def _face(line: Line) -> tuple[float, bool]:
 
 
 def _runs(
-    flow: list[Placed | Paragraph], body: float, leading: Leading
-) -> Iterator[list[Placed] | Paragraph]:
+    flow: list[Placed | TextBlock], body: float, leading: Leading
+) -> Iterator[list[Placed] | TextBlock]:
     """Yields each paragraph's lines. Footnotes wait until the paragraph that they cut is over."""
     run: list[Placed] = []
     notes: list[list[Placed]] = []
