@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Another index for pip, such as PyTorch's own for builds without CUDA.
+TORCH_INDEX ?=
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -9,7 +11,7 @@ install: $(INSTALLED)
 # pip takes a CPU build of torch where its settings offer one; uv, five times as fast, does the rest.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt uv torch
+	$(BIN)/pip install --quiet --constraint constraints.txt $(TORCH_INDEX:%=--extra-index-url %) uv torch
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
 		--constraint constraints.txt --editable ".[dev]"
 	touch $@

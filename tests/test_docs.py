@@ -34,6 +34,7 @@ def test_each_sql_recipe_finds_rows(cli, rag):
 def test_the_ci_recipe_from_an_empty_store(cli, rag, tmp_path):
     def run(block, outputs, last_code=0):
         lines = block.replace("$RAG_URL", rag.url).replace("manual", "set").splitlines()
+        lines = [line for line in lines if not line.startswith("pip ")]  # see test_packaging.py
         for line in lines:
             done = cli(
                 *shlex.split(line)[1:], "--outputs", outputs, code=last_code * (line is lines[-1])
