@@ -18,12 +18,16 @@ import numpy as np
 from scipy.stats import binomtest
 
 from ragsynth.curation.dedup import duplicates
-from ragsynth.models.embedder import LocalEmbedder
+from ragsynth.local.checker import LocalChecker
+from ragsynth.local.hub import EMBEDDER
+from ragsynth.local.judge import LocalJudge
+from ragsynth.models.embedded import EmbeddedEmbedder
 from ragsynth.records import Evidence, Golden
 from ragsynth.settings.build import BuildSettings
 from ragsynth.text.quotes import fold
 from ragsynth.text.sentences import sentence_spans
 
+PARAPHRASES = LocalChecker(LocalJudge()).paraphrases
 SIMILARITY = BuildSettings().dedup_similarity
 
 
@@ -77,13 +81,13 @@ def accuracy(data):
         ],
     }
     texts = sorted({g.user_input for pairs in sets.values() for *two, _ in pairs for g in two})
-    vectors = dict(zip(texts, LocalEmbedder().embed(texts), strict=True))
+    vectors = dict(zip(texts, EmbeddedEmbedder(EMBEDDER).embed(texts), strict=True))
     print("| Pairs | Paraphrases found | Distinct pairs merged | Precision |\n|---|---|---|---|")
     for name, pairs in sets.items():
         merged = {0: [], 1: []}
         for *two, label in pairs:
             matrix = np.array([vectors[golden.user_input] for golden in two])
-            merged[label].append(bool(duplicates(two, matrix, SIMILARITY)))
+            merged[label].append(bool(duplicates(two, matrix, SIMILARITY, PARAPHRASES)))
         right, wrong = sum(merged[1]), sum(merged[0])
         recall, merges = rate(right, len(merged[1])), rate(wrong, len(merged[0]))
         precision = f"{right / (right + wrong):.2f}" if merged[1] else "–"
@@ -108,7 +112,7 @@ def scale(count=50_000):
         for n in range(count)
     ]
     started = time.process_time()
-    found = duplicates(goldens, vectors, SIMILARITY)
+    found = duplicates(goldens, vectors, SIMILARITY, PARAPHRASES)
     seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{count} candidates: {len(found)} repeats, {seconds:.0f} CPU s, {peak:.0f} MB")

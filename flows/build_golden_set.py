@@ -1,6 +1,6 @@
 from prefect import flow
 
-from ragsynth import orchestration as steps
+from ragsynth.orchestration import load_settings, stages
 
 
 @flow(name="build-golden-set")
@@ -17,7 +17,13 @@ def build_golden_set(
     config: str | None = None,
 ) -> str:
     """Writes a new version of a golden set. What is left empty comes from the settings."""
-    settings = steps.load_settings(
+    settings = load_settings(
         config, outputs=outputs, llm=llm, judge=judge, embedder=embedder, seed=seed
     )
-    return steps.build(corpus, name, size, settings, extend=extend)
+    documents = stages.chunk_corpus(corpus, settings)
+    with stages.building(documents, name, size, settings, extend=extend) as run:
+        while passages := stages.choose_passages(run):
+            candidates = stages.write_questions(run, passages)
+            candidates = stages.apply_filters(run, candidates)
+            stages.keep_passed(run, candidates)
+        return stages.save_set(run)

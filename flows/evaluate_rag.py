@@ -2,7 +2,13 @@ from contextlib import nullcontext
 
 from prefect import flow
 
-from ragsynth import orchestration as steps
+from ragsynth.orchestration import (
+    alerting,
+    check_against_baseline,
+    load_settings,
+    refresh_if_stale,
+    stages,
+)
 
 
 @flow(name="evaluate-rag")
@@ -25,13 +31,17 @@ def evaluate_rag(
     pinned baseline, and fails and alerts on a regression. Prefect stores parameters, so write a
     secret in `target` as ${VARIABLE}.
     """
-    settings = steps.load_settings(
+    settings = load_settings(
         config, outputs=outputs, target=target, judge=judge, embedder=embedder, metrics=metrics
     )
-    with steps.alerting(settings) if gate else nullcontext():
+    with alerting(settings) if gate else nullcontext():
         if refresh:
-            steps.refresh_if_stale(name, settings)
-        run_id = steps.evaluate(name, settings, label=label, meta=meta)
+            refresh_if_stale(name, settings)
+        with stages.evaluating(name, settings, label=label, meta=meta) as run:
+            goldens = stages.load_goldens(run)
+            samples = stages.ask_target(run, goldens)
+            judged = stages.judge_replies(run, samples)
+            run_id = stages.save_scores(run, judged)
         if gate:
-            steps.check_against_baseline(run_id, settings)
+            check_against_baseline(run_id, settings)
     return run_id

@@ -1,6 +1,6 @@
 from prefect import flow
 
-from ragsynth import orchestration as steps
+from ragsynth.orchestration import alerting, load_settings, monitor
 
 
 @flow(name="monitor-rag")
@@ -12,6 +12,6 @@ def monitor_rag(
     config: str | None = None,
 ) -> str | None:
     """Judges a sample of recent traffic. Fails and alerts when faithfulness is too low."""
-    settings = steps.load_settings(config, outputs=outputs, judge=judge, embedder=embedder)
-    with steps.alerting(settings):
-        return steps.monitor(log, settings)
+    settings = load_settings(config, outputs=outputs, judge=judge, embedder=embedder)
+    with alerting(settings):
+        return monitor(log, settings)

@@ -12,10 +12,10 @@ from ragsynth.metrics.scoring import OwnMetric
 from ragsynth.pipeline import build as building
 from ragsynth.pipeline import evaluate as evaluating
 from ragsynth.pipeline import score as scoring
-from ragsynth.pipeline.results import Scored
+from ragsynth.pipeline.results import ScoreResult
 from ragsynth.settings import Settings, load_settings
 from ragsynth.sheets import samples_from_rows
-from ragsynth.store.store import Store
+from ragsynth.store.store import open_store
 
 Metrics = str | Sequence[str | OwnMetric] | None
 
@@ -84,10 +84,10 @@ def sql(
 
 
 def _frame(settings: Settings, query: str, *parameters: Any) -> pd.DataFrame:
-    return Store(settings.outputs).query(query, parameters).to_pandas(maps_as_pydicts="lossy")
+    return open_store(settings).query(query, parameters).to_pandas(maps_as_pydicts="lossy")
 
 
-def _scores(settings: Settings, scored: Scored) -> pd.DataFrame:
+def _scores(settings: Settings, scored: ScoreResult) -> pd.DataFrame:
     frame = _frame(settings, "FROM scores WHERE run_id = ?", scored.run.run_id)
     return frame.astype({"value": "Float64"})  # no value is <NA>, never NaN
 

@@ -1,6 +1,7 @@
 """A question on its way from a passage to a golden."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from ragsynth.records import Chunk, Evidence, Golden, QuestionType, Reject, Style, golden_id
 from ragsynth.text.quotes import Haystack
@@ -47,12 +48,52 @@ class Assignment:
 
 
 @dataclass(frozen=True)
+class Brief:
+    """The brief tells the writer who asks, and in what manner."""
+
+    audience: str | None = None
+    real_queries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Written:
+    """This is what the writer made of an assignment."""
+
+    question: str
+    answer: str | None = None
+    quotes: tuple[str, ...] = ()  # one from each passage
+    reworded: str = ""
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class OtherPassage:
+    """This is what another passage says to the question."""
+
+    answer: Literal["none", "same", "different"]
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """A field is None where the judge could not tell, or stopped at an earlier fault."""
+
+    supported: bool | None = None  # by the evidence
+    answers: bool | None = None  # the reference answers the question
+    standalone: bool | None = None
+    needs_both: bool | None = None
+    rivals: tuple[OtherPassage, ...] = ()
+    unclear: str = ""  # why it does not stand alone, if the judge can say
+
+
+@dataclass(frozen=True)
 class Candidate:
     golden: Golden
     passages: tuple[Passage, ...] = ()  # one for each hop
     wordings: tuple[str, ...] = ()  # other ways to put the question
     rivals: tuple[Passage, ...] = ()  # the corpus's other best matches for the question
     reject: Reject | None = None
+    checked: CheckResult | None = None
 
     def rejected(self, by: str, reason: str) -> "Candidate":
         golden = self.golden
@@ -60,6 +101,10 @@ class Candidate:
         why = Reject(golden.user_input, golden.reference, by, reason, golden.golden_id, doc_id)
         return replace(self, reject=why)
 
-    def worded(self, question: str) -> "Candidate":
-        new_id = golden_id(question, self.golden.reference)
-        return replace(self, golden=replace(self.golden, user_input=question, golden_id=new_id))
+    def in_each_wording(self) -> list["Candidate"]:
+        def worded(question: str) -> Golden:
+            new_id = golden_id(question, self.golden.reference)
+            return replace(self.golden, user_input=question, golden_id=new_id)
+
+        goldens = self.golden, *map(worded, self.wordings)
+        return [replace(self, golden=golden, wordings=()) for golden in goldens]

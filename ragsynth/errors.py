@@ -32,6 +32,10 @@ class Unusable(ModelFailure):
     """The model replied, but never in full or in the shape asked for."""
 
 
+class Deferred(ModelFailure):
+    """The call was gathered to be sent with others, or to be counted, and has no reply yet."""
+
+
 class GateFailed(RagsynthError):
     """The work was done, and its result is a regression or an alert."""
 

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
+from importlib import metadata
 from typing import Literal
 
 QuestionType = Literal["factoid", "reasoning", "multi_hop", "unanswerable"]
@@ -18,6 +21,13 @@ def digest(*parts: object, length: int = 16) -> str:
     """A stable id for any JSON-like content."""
     encoded = json.dumps(parts, sort_keys=True, default=str).encode()
     return hashlib.sha256(encoded).hexdigest()[:length]
+
+
+@cache
+def version() -> str:
+    with suppress(metadata.PackageNotFoundError):  # run from a checkout that is not installed
+        return metadata.version("ragsynth")
+    return ""
 
 
 def golden_id(user_input: str, reference: str | None) -> str:
@@ -150,6 +160,22 @@ class Sample:
     golden: Golden
     reply: Reply
 
+    @property
+    def question(self) -> str:
+        return self.golden.user_input
+
+    @property
+    def reference(self) -> str:
+        return self.golden.reference or ""
+
+    @property
+    def response(self) -> str:
+        return self.reply.response or ""
+
+    @property
+    def contexts(self) -> tuple[str, ...]:
+        return self.reply.retrieved_contexts or ()
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -159,6 +185,18 @@ class Verdict:
     text: str
     verdict: bool | None
     probability: float | None = None
+    reason: str | None = None
+
+
+Verdicts = tuple[Verdict, ...]
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """A judge says with this how well a response addresses its question, from 0 to 1."""
+
+    value: float
+    verdicts: Verdicts = ()
     reason: str | None = None
 
 
@@ -235,6 +273,7 @@ class Run:
     meta: dict[str, str] = field(default_factory=dict)
     git_commit: str | None = None
     ragsynth_version: str = ""
+    servers: dict[str, str] | None = None  # host and port by role; the first release kept none
 
 
 @dataclass(frozen=True)

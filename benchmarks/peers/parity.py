@@ -5,6 +5,7 @@ import random
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from benchmarks.peers.processes import run, scratch
 from benchmarks.peers.tools import driven_scores
 from benchmarks.peers.workload import write_rows
 from ragsynth.metrics.catalogue import DEFAULT, METRICS
-from ragsynth.metrics.llm_judge import LlmJudge
-from ragsynth.metrics.scoring import Scorer
+from ragsynth.metrics.scoring import score
+from ragsynth.models.prompted import PromptedModel
 from ragsynth.protocols import Request, Vectors
 from ragsynth.records import Sample, Score
 from ragsynth.sheets import read_samples
@@ -36,6 +37,7 @@ class StandIn:
     """The model and the embedder behind the real LLM judge."""
 
     name = "stand-in"
+    require = server = surroundings = dict
 
     def __init__(self, case: dict[str, Any]) -> None:
         self._case = case
@@ -63,12 +65,10 @@ class StandIn:
 
 
 def our_scores(case: dict[str, Any], sample: Sample) -> dict[str, Score]:
-    judge = LlmJudge(StandIn(case), StandIn(case), {})
-    scorers = (
-        Scorer({name: METRICS[name] for name in UNJUDGED}, None),
-        Scorer({name: METRICS[name] for name in DEFAULT}, judge),
-    )
-    return {score.metric: score for scorer in scorers for score in scorer.score(sample)}
+    judge = PromptedModel(StandIn(case), StandIn(case), {})
+    models = SimpleNamespace(judge=judge, embedded_judge=judge, map=lambda f, s: list(map(f, s)))
+    metrics = {name: METRICS[name] for name in (*UNJUDGED, *DEFAULT)}
+    return {row.metric: row for row in score([sample], models, metrics=metrics)}
 
 
 def on_purpose(case: dict[str, Any], ours: Score, theirs: float | None) -> str | None:
@@ -102,14 +102,14 @@ def main(options: Namespace) -> None:
     for metric in (*UNJUDGED, *DEFAULT):
         differences, intended, before = [], Counter(), len(unequal)
         for case, our, their in zip(cases, ours, theirs, strict=True):
-            score, value = our[metric], their[metric]
-            if cause := on_purpose(case, score, value):
+            row, value = our[metric], their[metric]
+            if cause := on_purpose(case, row, value):
                 intended[cause] += 1
                 continue
-            comparable = score.value is not None and value is not None and not math.isnan(value)
-            differences.append(abs(score.value - value) if comparable else math.inf)
+            comparable = row.value is not None and value is not None and not math.isnan(value)
+            differences.append(abs(row.value - value) if comparable else math.inf)
             if differences[-1] > TOLERANCE:
-                unequal.append(f"{score} against {value} for {case}")
+                unequal.append(f"{row} against {value} for {case}")
         causes = "; ".join(f"{count} ({cause})" for cause, count in intended.most_common())
         largest = f"{max(differences, default=math.nan):.1e}"
         table.row(metric, len(differences), largest, len(unequal) - before, causes or 0)

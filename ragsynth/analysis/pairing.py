@@ -89,7 +89,9 @@ def _shared_samples(
 def _shared_columns(
     base: Evaluation, new: Evaluation, notes: list[str]
 ) -> dict[str, tuple[_Scores, _Scores]]:
-    before, after = _by_fingerprint(base), _by_fingerprint(new)
+    # The first release recorded no surroundings, so its runs are taken to share the other's.
+    whole = base.run.servers is not None and new.run.servers is not None
+    before, after = _by_fingerprint(base, whole), _by_fingerprint(new, whole)
     if lone := sorted(before.keys() ^ after.keys()):
         notes.append(f"Scored in one run only, so not compared: {', '.join(lone)}.")
     columns, unlike = {}, []
@@ -109,10 +111,11 @@ def _shared_columns(
     return columns
 
 
-def _by_fingerprint(evaluation: Evaluation) -> dict[str, dict[str, _Scores]]:
+def _by_fingerprint(evaluation: Evaluation, whole: bool) -> dict[str, dict[str, _Scores]]:
     found: dict[str, dict[str, _Scores]] = {}
     for score in evaluation.scores:
-        column = found.setdefault(score.metric, {}).setdefault(score.fingerprint, {})
+        fingerprint = score.fingerprint if whole else score.fingerprint.partition("-")[0]
+        column = found.setdefault(score.metric, {}).setdefault(fingerprint, {})
         column[score.golden_id] = score
     return found
 

@@ -33,9 +33,9 @@ def prune(
 ) -> None:
     """Delete old cache entries and runs. Golden sets and baselines stay."""
     from ragsynth.store.pruning import prune as step
-    from ragsynth.store.store import Store
+    from ragsynth.store.store import open_store
 
-    pruned = step(Store(cli.settings().outputs), older_than, dry_run=dry_run)
+    pruned = step(open_store(cli.settings()), older_than, dry_run=dry_run)
     summary = (
         f"{'Would delete' if dry_run else 'Deleted'} {len(pruned.runs)} runs and "
         f"{pruned.cache_entries} cache entries: {pruned.bytes / 1e6:.1f} MB."
@@ -44,10 +44,10 @@ def prune(
 
 
 def _show_query(cli: Invocation, query: str) -> None:
-    from ragsynth.store.store import Store
+    from ragsynth.store.store import open_store
     from ragsynth.store.tables import plain_rows
 
-    table = Store(cli.settings().outputs).query(query)
+    table = open_store(cli.settings()).query(query)
     rows = plain_rows(table)
 
     def blocks() -> Iterator[Block]:

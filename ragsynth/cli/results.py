@@ -7,11 +7,11 @@ from ragsynth.cli.invocation import Invocation
 from ragsynth.report.blocks import Block, Paragraph
 
 if TYPE_CHECKING:
-    from ragsynth.pipeline.forecast import Forecast
-    from ragsynth.pipeline.results import BuildResult, Scored
+    from ragsynth.pipeline.estimate import Forecast
+    from ragsynth.pipeline.results import BuildResult, ScoreResult
 
 
-def show_outcome(cli: Invocation, step: Callable[[], "Scored | BuildResult"]) -> None:
+def show_outcome(cli: Invocation, step: Callable[[], "ScoreResult | BuildResult"]) -> None:
     from ragsynth.pipeline.results import Incomplete
 
     try:
@@ -22,7 +22,7 @@ def show_outcome(cli: Invocation, step: Callable[[], "Scored | BuildResult"]) ->
     cli.show(as_object(outcome), outcome.blocks())
 
 
-def as_object(outcome: "Scored | BuildResult") -> dict[str, Any]:
+def as_object(outcome: "ScoreResult | BuildResult") -> dict[str, Any]:
     parts: dict[str, Any] = vars(outcome).copy()
     run: dict[str, Any] = vars(parts.pop("run")).copy()
     del run["settings"]

@@ -28,9 +28,9 @@ def evaluate(
 
     settings = cli.settings()
     if dry_run:
-        from ragsynth.pipeline import forecast
+        from ragsynth.pipeline import estimate
 
-        show_forecast(cli, forecast.of_evaluation(name, settings))
+        show_forecast(cli, estimate.of_evaluation(name, settings))
     else:
         show_outcome(cli, lambda: step(name, settings, label=label, meta=pairs(meta, "--meta")))
 
@@ -50,9 +50,9 @@ def score(
 
     settings = cli.settings()
     if dry_run:
-        from ragsynth.pipeline import forecast
+        from ragsynth.pipeline import estimate
 
-        show_forecast(cli, forecast.of_scoring(source, settings))
+        show_forecast(cli, estimate.of_scoring(source, settings))
     else:
         given = {"meta": pairs(meta, "--meta")} if meta else {}
         show_outcome(cli, lambda: step(source, settings, label=label, **given))

@@ -54,13 +54,13 @@ def build(
     dry_run: DryRun = False,
 ) -> None:
     """Write a new version of a golden set from documents."""
-    from ragsynth.pipeline import forecast
+    from ragsynth.pipeline import estimate
     from ragsynth.pipeline.build import build as step
 
     flags = {"queries": queries, "mix": mix, "audience": audience, "filters": filters}
     settings = cli.settings(build=flags)
     if dry_run:
-        show_forecast(cli, forecast.of_build(corpus, name, size, settings, extend))
+        show_forecast(cli, estimate.of_build(corpus, name, size, settings, extend))
     else:
         show_outcome(cli, lambda: step(corpus, name, size, settings, extend=extend))
 
@@ -100,9 +100,9 @@ def export(
     """Write a golden set, or a run, to a file."""
     from ragsynth.sheets import golden_rows, write_rows
     from ragsynth.store.run_file import write_run
-    from ragsynth.store.store import Store
+    from ragsynth.store.store import open_store
 
-    store = Store(cli.settings().outputs)
+    store = open_store(cli.settings())
     if run:
         evaluation = store.evaluation(store.find_run(name).run_id)
         write_run(file, evaluation)

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from ragsynth.cli.invocation import SPENDING, Invocation, command
 from ragsynth.cli.results import as_object
 from ragsynth.cli.sets import CorpusPath
+from ragsynth.errors import require_installed
 from ragsynth.report.blocks import Block, Heading, Paragraph, printable
 
 Port = Annotated[int, Option(min=0, max=65535, help="On 127.0.0.1.")]
@@ -81,6 +82,7 @@ def serve_rag(
 @command()
 def up(cli: Invocation, port: Port = 4200) -> None:
     """Start a Prefect server, the pool, the deployments and a worker. Ctrl-C stops them."""
+    require_installed("prefect", "`ragsynth up`")
     from ragsynth.orchestration.stack import stack
 
     with stack(port) as running, suppress(KeyboardInterrupt):

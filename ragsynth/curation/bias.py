@@ -42,14 +42,14 @@ def traits_of(question: str, source: str, topic: str) -> Traits:
     return Traits(shared_words(question, source), borrowed, float(copies), length(question))
 
 
-def golden_traits(golden: Golden, library: CorpusIndex) -> Traits | None:
-    """None for a golden with no evidence in this library."""
-    spans = [hop[0] for hop in golden.hops if hop[0].doc_id in library.documents]
+def golden_traits(golden: Golden, index: CorpusIndex) -> Traits | None:
+    """None for a golden with no evidence in this index."""
+    spans = [hop[0] for hop in golden.hops if hop[0].doc_id in index.documents]
     if not spans:
         return None
-    sources = [(library.documents[span.doc_id or ""], span) for span in spans]
+    sources = [(index.documents[span.doc_id or ""], span) for span in spans]
     near = " ".join(near_answer(d.text, span, golden.reference or "") for d, span in sources)
-    topics = " ".join(passage.topic for passage in map(library.around, spans) if passage)
+    topics = " ".join(passage.topic for passage in map(index.around, spans) if passage)
     return traits_of(golden.user_input, near, topics)
 
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from ragsynth.curation.bias import Traits, golden_traits, mean_of, overlap_spread
+from ragsynth.curation.filters import NAMES
 from ragsynth.records import Golden, Measure, QuestionType, Reject
-from ragsynth.settings.build import FILTERS
 from ragsynth.synthesis.passages import CorpusIndex
 
-_ORDER = ("writer", *FILTERS, "judge", "surplus")
+_ORDER = ("writer", *NAMES, "judge", "surplus")
 _THIRDS = ("first", "middle", "last")
 
 
@@ -21,18 +21,18 @@ def funnel(kept: int, rejects: Sequence[Reject]) -> Iterator[Measure]:
         left -= dropped[name]
 
 
-def coverage(goldens: Sequence[Golden], library: CorpusIndex) -> Iterator[Measure]:
+def coverage(goldens: Sequence[Golden], index: CorpusIndex) -> Iterator[Measure]:
     """`before` is what the corpus has, and `after` what the set touches."""
     spans = [hop[0] for golden in goldens for hop in golden.hops]
-    homes = [(span, home) for span in spans if (home := library.around(span))]
-    sections = {(chunk.doc_id, chunk.heading) for chunk in library.corpus.chunks}
+    homes = [(span, home) for span in spans if (home := index.around(span))]
+    sections = {(chunk.doc_id, chunk.heading) for chunk in index.corpus.chunks}
     touched = {(home.chunk.doc_id, home.chunk.heading) for _, home in homes}
-    yield Measure("coverage", "documents", len(library.documents), len({d for d, _ in touched}))
+    yield Measure("coverage", "documents", len(index.documents), len({d for d, _ in touched}))
     yield Measure("coverage", "sections", len(sections), len(touched))
     thirds = Counter(
         3 * ((span.start_char or 0) + len(span.quote) // 2) // len(text)
         for span, home in homes
-        if (text := library.documents[home.chunk.doc_id].text)
+        if (text := index.documents[home.chunk.doc_id].text)
     )
     for at, name in enumerate(_THIRDS if homes else ()):
         yield Measure(
@@ -41,10 +41,10 @@ def coverage(goldens: Sequence[Golden], library: CorpusIndex) -> Iterator[Measur
 
 
 def bias(
-    raw: Sequence[Golden], goldens: Sequence[Golden], library: CorpusIndex, target: Traits
+    raw: Sequence[Golden], goldens: Sequence[Golden], index: CorpusIndex, target: Traits
 ) -> Iterator[Measure]:
     before, after = (
-        [traits for golden in some if (traits := golden_traits(golden, library))]
+        [traits for golden in some if (traits := golden_traits(golden, index))]
         for some in (raw, goldens)
     )
     means = mean_of(before), mean_of(after), target

@@ -1,77 +1,160 @@
-"""The filters that need a judge: `grounded`, `ambiguous`, and the judge's half of `standalone`."""
+"""`grounded`, `ambiguous` and the judge's half of `standalone`, which share one call."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal
 
-from ragsynth.candidates import Candidate
-from ragsynth.records import Evidence
-from ragsynth.settings.build import BuildSettings
+from pydantic import BaseModel
+
+from ragsynth.candidates import Candidate, CheckResult, OtherPassage
+from ragsynth.curation.screening import Screening, in_groups, on_some
+from ragsynth.protocols import Method, Models, Prompt, Prompter, exactly
+from ragsynth.text.prompts import numbered
+
+_GROUP = 3  # candidates in a call
+_TO_BE_SURE = 2  # times the usual rivals, to call a question unanswerable
 
 
-@dataclass(frozen=True)
-class OtherPassage:
-    """What another passage says to the question."""
-
-    answer: Literal["none", "same", "different"]
+class Other(BaseModel):
     quote: str = ""
+    answer: Literal["none", "same", "different"]
 
 
-@dataclass(frozen=True)
-class CheckResult:
-    """None where the checker could not tell, or did not go on once it had found a fault."""
-
-    supported: bool | None = None  # by the evidence
-    answers: bool | None = None  # the reference answers the question
-    standalone: bool | None = None
-    needs_both: bool | None = None
-    rivals: tuple[OtherPassage, ...] = ()
-    failure: str | None = None
-    unclear: str = ""  # why it does not stand alone, if the checker can say
+class Item(BaseModel):
+    supported: bool
+    answers: bool
+    standalone: bool
+    needs_both: bool
+    others: list[Other]
 
 
-class Checker(Protocol):
-    @property
-    def group_size(self) -> int: ...
-
-    def check(self, candidates: Sequence[Candidate]) -> list[CheckResult]: ...
+class Checked(BaseModel):
+    items: list[Item]
 
 
-def decide(candidate: Candidate, findings: CheckResult, settings: BuildSettings) -> Candidate:
-    faults = [(by, why) for by, why in _faults(candidate, findings) if by in settings.filters]
-    if findings.failure:
-        return candidate.rejected("judge", findings.failure)
-    if faults:
-        return candidate.rejected(*faults[0])
+_PROMPT = Prompt(
+    "check",
+    """
+You check test questions. Give one finding for each numbered item, in order, with no knowledge of
+your own.
+- `supported`: the item's `evidence` states or plainly implies its `reference`.
+- `answers`: the reference is a specific, direct answer to `question`.
+- `standalone`: someone who never saw the evidence would know what is being asked, and of what.
+- `needs_both`: there are two pieces of evidence, and neither is enough alone.
+- `others`: one entry for each of the item's `other_passages`, in order. `answer` is "none" unless
+  that passage answers this very question; then it is "same" if it agrees with the reference, else
+  "different", and `quote` is its answering sentence, copied exactly.
+For an item with no reference, `supported` and `answers` are false, and any answer is "different".
+Reply: {"items": [{"supported": true, "answers": true, "standalone": true, "needs_both": false,
+"others": [{"quote": "", "answer": "none"}]}]}""",
+)
+
+
+def grounded(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
+    return [_decided(each, "grounded", screening) for each in _checked(candidates, screening)]
+
+
+def ambiguous(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
+    """Another passage that gives the same answer becomes an alternative for the evidence."""
+    decided = (_decided(each, "ambiguous", screening) for each in _checked(candidates, screening))
+    return list(map(_with_alternatives, decided))
+
+
+def check(candidates: list[Candidate], models: Models, *, min_support: float) -> list[Candidate]:
+    def step(group: list[Candidate]) -> list[Candidate]:
+        results = models.judge.run(CHECK, group, min_support)
+        return [replace(each, checked=found) for each, found in zip(group, results, strict=True)]
+
+    return in_groups(step, candidates, min(_GROUP, models.judge.abilities.most_at_once), models.map)
+
+
+def _checked(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
+    def step(some: list[Candidate]) -> list[Candidate]:
+        stage = partial(check, min_support=screening.settings.min_support)
+        ready = [_with_rivals(candidate, screening) for candidate in some]
+        return screening.run_batches("Checking questions", stage, ready)
+
+    return on_some(step, candidates, lambda candidate: candidate.checked is None)
+
+
+def _with_rivals(candidate: Candidate, screening: Screening) -> Candidate:
+    settings, own = screening.settings, candidate.passages
+    search = partial(screening.index.search, candidate.golden.user_input, skip=own)
+    if not candidate.golden.answerable:
+        return replace(candidate, rivals=(*own, *search(_TO_BE_SURE * settings.rivals)))
+    if "ambiguous" in settings.filters and own:
+        return replace(candidate, rivals=tuple(search(settings.rivals)))
+    return candidate
+
+
+def _decided(candidate: Candidate, name: str, screening: Screening) -> Candidate:
+    asked = {name, "standalone"} & set(screening.settings.filters)
+    faults = _faults(candidate, candidate.checked) if candidate.checked else ()
+    return next((candidate.rejected(by, why) for by, why in faults if by in asked), candidate)
+
+
+def _with_alternatives(candidate: Candidate) -> Candidate:
     golden = candidate.golden
-    if len(golden.hops) != 1 or "ambiguous" not in settings.filters:
+    if candidate.reject or candidate.checked is None or len(golden.hops) != 1:
         return candidate
-    alternatives: list[Evidence | None] = [
-        passage.locate(rival.quote)
-        for passage, rival in zip(candidate.rivals, findings.rivals, strict=False)
-        if rival.answer == "same"
-    ]
-    evidence = tuple(dict.fromkeys((*golden.evidence, *filter(None, alternatives))))
+    others = zip(candidate.rivals, candidate.checked.rivals, strict=False)
+    spans = (passage.locate(other.quote) for passage, other in others if other.answer == "same")
+    evidence = tuple(dict.fromkeys((*golden.evidence, *filter(None, spans))))
     return replace(candidate, golden=replace(golden, evidence=evidence))
 
 
-def _faults(candidate: Candidate, findings: CheckResult) -> list[tuple[str, str]]:
-    faults = []
-    if candidate.golden.answerable:
-        if findings.supported is False:
-            faults.append(("grounded", "the evidence does not support the reference"))
-        if findings.answers is False:
-            faults.append(("grounded", "the reference does not answer the question"))
-        if candidate.golden.question_type == "multi_hop" and findings.needs_both is False:
-            faults.append(("grounded", "one of its two passages is enough"))
-    if findings.standalone is False:
-        faults.append(("standalone", findings.unclear or "it is unclear without its passage"))
-    for passage, rival in zip(candidate.rivals, findings.rivals, strict=False):
+def _faults(candidate: Candidate, result: CheckResult) -> Iterator[tuple[str, str]]:
+    golden = candidate.golden
+    if golden.answerable and result.supported is False:
+        yield "grounded", "the evidence does not support the reference"
+    if golden.answerable and result.answers is False:
+        yield "grounded", "the reference does not answer the question"
+    if golden.question_type == "multi_hop" and result.needs_both is False:
+        yield "grounded", "one of its two passages is enough"
+    if result.standalone is False:
+        yield "standalone", result.unclear or "it is unclear without its passage"
+    for passage, other in zip(candidate.rivals, result.rivals, strict=False):
         where = passage.chunk.doc_id
-        if not candidate.golden.answerable and rival.answer != "none":
-            faults.append(("grounded", f"it is meant to be unanswerable, and {where} answers it"))
-        elif rival.answer == "different":
-            faults.append(("ambiguous", f"{where} gives another answer: {rival.quote}"))
-        elif rival.answer == "same" and candidate.golden.question_type == "multi_hop":
-            faults.append(("grounded", f"{where} answers it in one hop"))
-    return faults
+        if not golden.answerable and other.answer != "none":
+            yield "grounded", f"it is meant to be unanswerable, and {where} answers it"
+        elif other.answer == "different":
+            yield "ambiguous", f"{where} gives another answer: {other.quote}"
+        elif other.answer == "same" and golden.question_type == "multi_hop":
+            yield "grounded", f"{where} answers it in one hop"
+
+
+def _check(llm: Prompter, candidates: Sequence[Candidate], min_support: float) -> list[CheckResult]:
+    def one_for_each_passage(reply: Checked) -> None:
+        if [len(item.others) for item in reply.items] != [len(c.rivals) for c in candidates]:
+            raise ValueError("`others` must have one entry for each of `other_passages`")
+
+    material = {"items": numbered(map(_material, candidates))}
+    shape = exactly(Checked, items=len(candidates))
+    reply = llm.ask(_PROMPT, material, shape, check=one_for_each_passage)
+    return list(map(_result, candidates, reply.items))
+
+
+CHECK = Method("check", _check)
+
+
+def _material(candidate: Candidate) -> dict[str, object]:
+    golden = candidate.golden
+    return {
+        "question": golden.user_input,
+        "reference": golden.reference,
+        "topics": [passage.topic for passage in candidate.passages],
+        "evidence": golden.reference_contexts,
+        "other_passages": [f"{passage.topic}\n{passage.text}" for passage in candidate.rivals],
+    }
+
+
+def _result(candidate: Candidate, item: Item) -> CheckResult:
+    golden = candidate.golden
+    return CheckResult(
+        item.supported if golden.evidence and golden.reference else None,
+        item.answers if golden.reference else None,
+        item.standalone,
+        item.needs_both,
+        tuple(OtherPassage(other.answer, other.quote) for other in item.others),
+    )

@@ -1,14 +1,15 @@
 """`dedup`: paraphrases go; questions that differ in a number, a name or a negation stay."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
 import numpy as np
 
-from ragsynth.curation.paraphrase import paraphrases
-from ragsynth.protocols import Vectors
+from ragsynth.candidates import Candidate
+from ragsynth.curation.screening import Screening
+from ragsynth.protocols import Method, Vectors
 from ragsynth.records import Golden
 from ragsynth.text.agreement import agree, gives
 from ragsynth.text.answers import is_bare, polarity
@@ -32,8 +33,53 @@ _ASKS_FOR = re.compile(
 )
 
 
+# With no answers at hand, the embedded judge tells whether two questions ask the same.
+PARAPHRASES: Method[[str, str], bool] = Method("paraphrases", None)
+Paraphrases = Callable[[str, str], bool]
+
+
+def drop_repeats(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
+    held, vectors, models = screening.held, screening.vectors, screening.models
+    goldens = [*held, *(candidate.golden for candidate in candidates)]
+    if not candidates:
+        return candidates
+    if new := list(dict.fromkeys(g.user_input for g in goldens if g.user_input not in vectors)):
+        vectors.update(zip(new, models.embedder.embed(new), strict=True))
+    matrix = np.array([vectors[golden.user_input] for golden in goldens])
+
+    def paraphrases(first: str, second: str) -> bool:
+        return models.embedded_judge.run(PARAPHRASES, first, second)
+
+    twins = duplicates(goldens, matrix, screening.settings.dedup_similarity, paraphrases, len(held))
+    return [
+        _repeating(each, goldens[twins[at]]) if at in twins else each
+        for at, each in enumerate(candidates, len(held))
+    ]
+
+
+def with_unique_ids(candidates: Sequence[Candidate], held: Sequence[Golden]) -> list[Candidate]:
+    """No set can hold one id twice, even with this filter off."""
+    first = {golden.golden_id: golden for golden in held}
+    result = []
+    for each in candidates:
+        if each.reject is None and each.golden.golden_id in first:
+            each = _repeating(each, first[each.golden.golden_id])
+        elif each.reject is None:
+            first[each.golden.golden_id] = each.golden
+        result.append(each)
+    return result
+
+
+def _repeating(candidate: Candidate, twin: Golden) -> Candidate:
+    return candidate.rejected("dedup", f"it repeats: {twin.user_input}")
+
+
 def duplicates(
-    goldens: Sequence[Golden], vectors: Vectors, similarity: float, settled: int = 0
+    goldens: Sequence[Golden],
+    vectors: Vectors,
+    similarity: float,
+    paraphrases: Paraphrases,
+    settled: int = 0,
 ) -> dict[int, int]:
     """For each golden that repeats an earlier one, which. The first `settled` all stay."""
     repeats: dict[int, int] = {}
@@ -50,7 +96,7 @@ def duplicates(
                     near = np.sort(near[np.argpartition(row[near], -_NEAREST)[-_NEAREST:]])
                 nearest = near[np.argsort(-row[near], kind="stable")].tolist()
                 others = {other: (goldens[other], row[other] - similarity) for other in nearest}
-                twin = _twin(goldens[at], others)
+                twin = _twin(goldens[at], others, paraphrases)
             if twin is None:
                 first_with.setdefault(wording, at)
             else:
@@ -58,7 +104,9 @@ def duplicates(
     return repeats
 
 
-def _twin(golden: Golden, others: Mapping[int, tuple[Golden, float]]) -> int | None:
+def _twin(
+    golden: Golden, others: Mapping[int, tuple[Golden, float]], paraphrases: Paraphrases
+) -> int | None:
     """Each of `others` comes with how far its likeness is above the setting, nearest first."""
     question, unread = golden.user_input, _NEAREST_READ
     for at, (other, margin) in others.items():

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from ragsynth.candidates import Passage
+from ragsynth.metrics.retrieval import RETRIEVAL
 from ragsynth.protocols import Judge
 from ragsynth.records import Evidence, Golden
 from ragsynth.text.claims import split_claims
@@ -21,7 +22,7 @@ def with_evidence(golden: Golden, passages: list[Passage], judge: Judge) -> Gold
     for statement in split_claims(reference) or [reference]:
         likely = _likely_quotes(golden.user_input, statement, passages)
         texts = [f"{passage.topic}: {passage.fact}" for passage in likely]
-        useful, supported = judge.retrieval(golden.user_input, statement, texts)
+        useful, supported = judge.run(RETRIEVAL, golden.user_input, statement, texts)
         helps = [
             passage for passage, verdict in zip(likely, useful, strict=True) if verdict.verdict
         ]

@@ -30,12 +30,12 @@ class Profile:
     examples: tuple[str, ...] = ()
 
 
-def profile(queries: Sequence[str], library: CorpusIndex, embedder: Embedder) -> Profile:
+def profile(queries: Sequence[str], index: CorpusIndex, embedder: Embedder) -> Profile:
     """Where a query's answer stands is not known, so the passage most like it stands in."""
     drawn = sorted(set(queries), key=digest)[:_MEASURED]
     measured = []
     for query in drawn:
-        if found := library.search(query, 3):
+        if found := index.search(query, 3):
             vectors = embedder.embed([query, *(passage.text for passage in found)])
             nearest = found[int((vectors[1:] @ vectors[0]).argmax())]
             measured.append(traits_of(query, nearest.text[:500], nearest.topic))
@@ -45,11 +45,11 @@ def profile(queries: Sequence[str], library: CorpusIndex, embedder: Embedder) ->
 
 
 def missed_topics(
-    queries: Sequence[str], goldens: Sequence[Golden], library: CorpusIndex
+    queries: Sequence[str], goldens: Sequence[Golden], index: CorpusIndex
 ) -> list[Measure]:
     """The sections that real queries lead to and no golden is about, most asked first."""
-    homes = (library.around(span) for golden in goldens for span in golden.evidence)
+    homes = (index.around(span) for golden in goldens for span in golden.evidence)
     covered = {passage.topic for passage in homes if passage}
-    asked = Counter(next((p.topic for p in library.search(q, 1)), NO_MATCH) for q in queries)
+    asked = Counter(next((p.topic for p in index.search(q, 1)), NO_MATCH) for q in queries)
     missed = [(topic, count) for topic, count in asked.most_common() if topic not in covered]
     return [Measure("missed_topic", topic, count, 0) for topic, count in missed[:_MISSED_SHOWN]]

@@ -1,7 +1,6 @@
 """The filters that need no model. Each gives the reason to drop a candidate, or None."""
 
 import re
-from collections.abc import Callable
 
 from ragsynth.candidates import Candidate
 from ragsynth.curation.overlap import longest_copy
@@ -10,8 +9,6 @@ from ragsynth.text.answers import polarity
 from ragsynth.text.terms import names, stems
 from ragsynth.text.words import KANA, KANJI
 from ragsynth.text.words import language as language_of
-
-Filter = Callable[[Candidate, BuildSettings], str | None]
 
 _SOURCE = "text|passage|paragraph|excerpt|extract|context|document|article|paper|section|sentence"
 _OPENS_A_CLAUSE = (
@@ -85,18 +82,3 @@ def overlap(candidate: Candidate, settings: BuildSettings) -> str | None:
     if copied > settings.max_copied_words:
         return f"it copies {copied} words in a row from its passage"
     return None
-
-
-WORDING_FILTERS: dict[str, Filter] = {
-    "language": language,
-    "leakage": leakage,
-    "standalone": standalone,
-    "overlap": overlap,
-}
-
-
-def screen(candidate: Candidate, settings: BuildSettings) -> Candidate:
-    for name, fault_in in WORDING_FILTERS.items():
-        if name in settings.filters and (reason := fault_in(candidate, settings)):
-            return candidate.rejected(name, reason)
-    return candidate

@@ -7,13 +7,10 @@ wrong or too vague (round-trip consistency: Alberti et al., arXiv:1906.05416).
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from scipy.special import logit
-
-from ragsynth.candidates import Candidate, Passage
-from ragsynth.curation.checks import CheckResult, OtherPassage
-from ragsynth.errors import ModelFailure
+from ragsynth.candidates import Candidate, CheckResult, OtherPassage, Passage
+from ragsynth.errors import ModelFailure, TooLong
 from ragsynth.local import nli
-from ragsynth.local.hub import ENGLISH
+from ragsynth.local.hub import ENGLISH, MULTILINGUAL
 from ragsynth.local.judge import LocalJudge
 from ragsynth.local.reader import read
 from ragsynth.local.vagueness import invents_a_name, says_nothing, unclear
@@ -22,12 +19,14 @@ from ragsynth.text.agreement import agree, gives
 from ragsynth.text.answers import polarity, with_question
 from ragsynth.text.sentences import sentences
 from ragsynth.text.terms import names, stems
+from ragsynth.text.words import language
 
 _SURE = 4.0  # logits by which the reader must prefer an answer to none
 _ENTAILED = 2.5  # log-odds that the evidence entails question and answer, at a `min_support` of 0.5
 # The reader doubts a question that shares few words with its evidence, and a set needs those. So
 # entailment this strong makes up for its doubt, as long as it points at the same answer.
 _PLAINLY_ENTAILED = 4.2
+_PARAPHRASE = 1.5  # log-odds
 _LONGEST_PREMISE = 1200  # characters; a longer quote is left to the judge, which searches it
 _ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to be read at all
 
@@ -35,29 +34,35 @@ _ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to
 @dataclass(frozen=True)
 class LocalChecker:
     judge: LocalJudge
-    min_support: float
-    group_size: int = 1
+    min_support: float = 0.5
 
-    def check(self, candidates: Sequence[Candidate]) -> list[CheckResult]:
-        return [self._findings(candidate) for candidate in candidates]
+    def check(self, candidates: Sequence[Candidate], min_support: float) -> list[CheckResult]:
+        return list(map(replace(self, min_support=min_support)._result, candidates))
 
-    def _findings(self, candidate: Candidate) -> CheckResult:
-        golden = candidate.golden
+    def paraphrases(self, first: str, second: str) -> bool:
+        """In English one direction will do, since a rewording often drops a detail."""
+        is_english = language(first) == language(second) == "en"
+        model, enough = (ENGLISH, any) if is_english else (MULTILINGUAL, all)
         try:
-            if not golden.answerable:
-                if golden.language != "en":
-                    raise ModelFailure("only an LLM judge can show this to be unanswerable")
-                return CheckResult(rivals=tuple(_any_answer(golden, p) for p in candidate.rivals))
-            if not (golden.evidence and golden.reference):
-                return CheckResult()
-            findings = self._grounding(candidate, golden.reference)
-            if False in (findings.supported, findings.answers):
-                return findings
-            if _is_written_factoid(candidate) and (why := unclear(golden, candidate.passages[0])):
-                findings = replace(findings, standalone=False, unclear=why)
-            return replace(findings, rivals=tuple(self._rival(golden, p) for p in candidate.rivals))
-        except ModelFailure as failure:
-            return CheckResult(failure=str(failure))
+            pairs = (first, second), (second, first)
+            return enough(nli.log_odds(model, *pair) > _PARAPHRASE for pair in pairs)
+        except TooLong:
+            return False
+
+    def _result(self, candidate: Candidate) -> CheckResult:
+        golden = candidate.golden
+        if not golden.answerable:
+            if golden.language != "en":
+                raise ModelFailure("only an LLM judge can show this to be unanswerable")
+            return CheckResult(rivals=tuple(_any_answer(golden, p) for p in candidate.rivals))
+        if not (golden.evidence and golden.reference):
+            return CheckResult()
+        result = self._grounding(candidate, golden.reference)
+        if False in (result.supported, result.answers):
+            return result
+        if _is_written_factoid(candidate) and (why := unclear(golden, candidate.passages[0])):
+            result = replace(result, standalone=False, unclear=why)
+        return replace(result, rivals=tuple(self._rival(golden, p) for p in candidate.rivals))
 
     def _grounding(self, candidate: Candidate, reference: str) -> CheckResult:
         golden = candidate.golden
@@ -69,6 +74,8 @@ class LocalChecker:
             if invents_a_name(golden.user_input, candidate.passages[0]):
                 return CheckResult(supported=False)
         answers = _is_extractive(golden) or None
+        from scipy.special import logit
+
         bar = _ENTAILED + float(logit(self.min_support))
         if answers and (fault := _round_trip(golden.user_input, reference, sources[0], bar)):
             return fault

@@ -1,10 +1,15 @@
 """The one way to load a model: fetch its files at a fixed revision, then read that folder."""
 
+import hashlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
+from io import StringIO
 from pathlib import Path
 from typing import Any, TypeVar
+
+from tqdm import tqdm
 
 from ragsynth.errors import InputError
 from ragsynth.progress import log
@@ -25,6 +30,8 @@ PINNED = {
     RANKER: "1427fd652930e4ba29e8149678df786c240d8825",
     READER: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
 }
+# The revisions that the first release's fingerprints stand for.
+_RELEASED = frozenset({"707f574c", "e8f8c211", "8e7e5af5", "8adb042d", "1427fd65", "adc3b06f"})
 
 _FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "original/*", "runs/*", "consolidated*"]
@@ -61,33 +68,61 @@ def fetch(name: str) -> Path:
     return folder
 
 
+def as_released(names: Iterable[str]) -> bool:
+    return all(PINNED.get(name, "")[:8] in _RELEASED for name in names)
+
+
+@cache
+def revision(name: str) -> str:
+    """Returns a model's commit on the hub, or a hash of the files in its folder."""
+    if not Path(name).expanduser().is_dir():
+        return PINNED.get(name) or fetch(name).name
+    hashes = hashlib.sha256()
+    for path in sorted(path for path in fetch(name).rglob("*.*") if path.is_file()):
+        with path.open("rb") as file:
+            hashes.update(hashlib.file_digest(file, "sha256").digest())
+    return hashes.hexdigest()
+
+
 def _snapshot(name: str, files: list[str]) -> Path:
     """Given a commit, the hub's client keeps its list of files, and needs the network no more."""
-    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache, utils
+    import huggingface_hub as hub
 
-    utils.logging.set_verbosity_error()
-    utils.enable_progress_bars()
+    hub.utils.logging.set_verbosity_error()
+    hub.utils.disable_progress_bars()
     try:
-        config = try_to_load_from_cache(name, "config.json")
+        config = hub.try_to_load_from_cache(name, "config.json")
         # A model of the user's own stays at the commit at which it was first fetched.
         commit = PINNED.get(name) or (Path(config).parent.name if isinstance(config, str) else None)
         wanted = {"revision": commit, "allow_patterns": files, "ignore_patterns": _OTHER_RUNTIMES}
         missing = []
-        with suppress(errors.DryRunError), utils.disable_progress_bars():  # with no connection
-            missing = [
-                f for f in snapshot_download(name, dry_run=True, **wanted) if f.will_download
-            ]
-        if not missing:
-            with utils.disable_progress_bars():
-                return Path(snapshot_download(name, **wanted))
-        megabytes = sum(file.file_size for file in missing) / 1e6
-        log.info("Downloading %s from the Hugging Face hub: %s MB.", name, f"{megabytes:,.0f}")
-        return Path(snapshot_download(name, **wanted))
+        with suppress(hub.errors.DryRunError):  # with no connection, the cache may yet be whole
+            listed = hub.snapshot_download(name, dry_run=True, **wanted)
+            missing = [file for file in listed if file.will_download]
+        if missing:
+            megabytes = f"{max(1, sum(file.file_size for file in missing) / 1e6):,.0f}"
+            log.info("Downloading %s from the Hugging Face hub: %s MB.", name, megabytes)
+        for file in missing:
+            hub.hf_hub_download(name, file.filename, revision=commit, tqdm_class=_Progress)
+        return Path(hub.snapshot_download(name, **wanted))
     except Exception as error:
         raise InputError(
             f"Cannot fetch the model {name}: {_first_line(error)} Check the name and the "
             "connection to the Hugging Face hub, or set HF_HOME to a cache that holds the model."
         ) from error
+
+
+class _Progress(tqdm):  # type: ignore[misc]
+    """It logs a line now and then, which a flow's log shows as well as a terminal does."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            **options | {"delay": 5, "mininterval": 5, "leave": False}, file=StringIO()
+        )
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None and self.total:
+            log.info("  %s: %d%% of %d MB", self.desc, 100 * self.n / self.total, self.total / 1e6)
 
 
 def _first_line(error: Exception) -> str:

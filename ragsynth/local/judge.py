@@ -7,20 +7,17 @@ from typing import Literal
 from ragsynth.errors import ModelFailure
 from ragsynth.local import support as features
 from ragsynth.local.contexts import Contexts, indexed
-from ragsynth.local.hub import ENGLISH, MULTILINGUAL, RANKER
+from ragsynth.local.hub import ENGLISH, MULTILINGUAL, RANKER, as_released, revision
 from ragsynth.local.relevance import relevance_features
 from ragsynth.local.support import Features
 from ragsynth.local.weights import WEIGHTS, Weights, probability
-from ragsynth.protocols import Relevance
-from ragsynth.records import Verdict, digest
+from ragsynth.records import Relevance, Verdict, Verdicts, digest
 from ragsynth.text.answers import is_bare, polarity, with_question
 from ragsynth.text.claims import pieces, split_claims
 from ragsynth.text.quotes import fold
 from ragsynth.text.refusals import is_refusal
 from ragsynth.text.terms import stems
 from ragsynth.text.words import language
-
-Verdicts = tuple[Verdict, ...]
 
 THRESHOLD = 0.5
 # Raise it when a change to splitting, evidence or features moves scores; weights are hashed anyway.
@@ -44,9 +41,7 @@ class _Support:
 class LocalJudge:
     """Deterministic, and safe to share between threads. Each model loads at its first use."""
 
-    name = "local"
     models: tuple[str, ...] = (ENGLISH, MULTILINGUAL, RANKER)
-    seconds_per_sample = 3.0  # half the one-thread cost on MTRAG; short references cost far less
 
     def __init__(self, weights: Weights = WEIGHTS) -> None:
         self._weights = weights
@@ -57,7 +52,9 @@ class LocalJudge:
         ranks = method == "relevance"
         used = {kind: row for kind, row in self._weights.items() if ("relevance" in kind) == ranks}
         models = [RANKER] if ranks else self.models
-        return f"local v{_VERSION} {method} {' '.join(models)} weights {digest(used)}"
+        named = models if as_released(models) else [f"{m}@{revision(m)}" for m in models]
+        method = "claims" if method == "confidence" else method
+        return f"local v{_VERSION} {method} {' '.join(named)} weights {digest(used)}"
 
     def claims(self, question: str, response: str, contexts: Sequence[str]) -> Verdicts:
         claims = _claims(question, response)

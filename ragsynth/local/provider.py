@@ -8,18 +8,12 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ragsynth.errors import Stopped
-from ragsynth.local.hub import WRITER
-from ragsynth.models.providers import litellm, local_name
 from ragsynth.settings import LOCAL
 
 if TYPE_CHECKING:
     from ragsynth.local.decoder import Completion, Decoder
 
 _REPLY_TOKENS = 200
-
-
-def full_name(model: str) -> str:
-    return f"{LOCAL}/{local_name(model, WRITER)}"
 
 
 @dataclass
@@ -76,11 +70,10 @@ _queues: dict[str, BatchQueue] = {}
 
 
 @cache
-def register() -> str:
-    """Returns the endpoint's name."""
-    library = litellm()
+def register(library: Any) -> str:
+    """Takes litellm, and returns the endpoint's name."""
 
-    class Provider(library.CustomLLM):  # type: ignore[misc,name-defined]
+    class Provider(library.CustomLLM):  # type: ignore[misc]
         def completion(self, model: str, messages: list[dict[str, str]], **call: Any) -> Any:
             options = call["optional_params"]
             fields = list(options["response_format"]["json_schema"]["schema"]["properties"])

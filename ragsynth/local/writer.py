@@ -7,16 +7,24 @@ thing. The examples show a question put in words that its fact does not use.
 
 import json
 import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from ragsynth.candidates import Assignment
-from ragsynth.synthesis.facts import uncited
+from ragsynth.candidates import Assignment, Brief, Passage, Written
+from ragsynth.errors import Unusable
+from ragsynth.protocols import LLM, Request
+from ragsynth.text.prompts import messages
+from ragsynth.text.sentences import uncited
 from ragsynth.text.words import language
 
 
-class Written(BaseModel):
+class _Answer(BaseModel):
     answer: str
+
+
+class _Question(_Answer):
     question: str
 
 
@@ -125,7 +133,40 @@ _EXAMPLES = {
 }
 
 
-def prompt(task: Assignment, audience: str | None) -> list[dict[str, str]]:
+_FROM_MEMORY = 'Answer `question` in five words at most. Reply: {"answer": "..."}'
+_MEMORY_TOKENS = 20  # a small model that goes on longer does not know
+
+
+@dataclass(frozen=True)
+class LocalWriter:
+    """Each method is handed `general`, which does the same by the hosted models' prompt."""
+
+    llm: LLM
+    prompts: Mapping[str, str]
+
+    def write(self, general: Callable[..., Written], task: Assignment, brief: Brief) -> Written:
+        if task.question_type == "factoid" and "write" not in self.prompts:
+            reply = self.llm.ask(Request("write", _prompt(task, brief.audience), _Question))
+            written = Written(reply.question, reply.answer, (task.passages[0].fact,))
+        else:
+            written = general(task, brief)
+        fault = _fault_in(written.question.strip()) if task.style == "question" else None
+        return replace(written, fault=fault)
+
+    def answer(self, general: Callable[..., Written], question: str, passage: Passage) -> Written:
+        return general(question, replace(passage, chunk=replace(passage.chunk, text=passage.fact)))
+
+    def closed_book(self, general: object, questions: Sequence[str]) -> list[str]:
+        [question] = questions
+        sent = messages(self.prompts.get("closed_book", _FROM_MEMORY), {"question": question})
+        try:
+            request = Request("closed_book", sent, _Answer, max_tokens=_MEMORY_TOKENS)
+            return [self.llm.ask(request).answer]
+        except Unusable:
+            return [""]
+
+
+def _prompt(task: Assignment, audience: str | None) -> list[dict[str, str]]:
     [passage] = task.passages
     tongue = "ja" if language(passage.text) == "ja" else "en"
     instructions = _INSTRUCTIONS[tongue] + (f"\nThe person is: {audience}" if audience else "")
@@ -141,7 +182,7 @@ def prompt(task: Assignment, audience: str | None) -> list[dict[str, str]]:
     return [{"role": role, "content": content} for role, content in turns]
 
 
-def fault_in(question: str) -> str | None:
+def _fault_in(question: str) -> str | None:
     if not _ASKS.search(question):
         return "it is a statement, not a question"
     if not _ASKS_FOR_SOMETHING.search(question):

@@ -15,6 +15,9 @@ class Result:
     reason: str | None = None
 
 
+NO_CLAIM = Result(None, reason="the response makes no claim")
+
+
 def share(verdicts: Sequence[Verdict]) -> float:
     return sum(bool(each.verdict) for each in verdicts) / len(verdicts)
 

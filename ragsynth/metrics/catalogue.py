@@ -2,11 +2,21 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 from ragsynth.errors import InputError
-from ragsynth.metrics import evidence, judged, matching
+from ragsynth.metrics import claims, evidence, matching
 from ragsynth.metrics.arithmetic import Result
+from ragsynth.metrics.claims import CLAIMS, CONFIDENCE, CORRECTNESS, DECLINES
+from ragsynth.metrics.relevancy import RELEVANCE, answer_relevancy
+from ragsynth.metrics.retrieval import (
+    RETRIEVAL,
+    context_precision,
+    context_recall,
+    context_utilization,
+)
+from ragsynth.protocols import Method
 from ragsynth.records import Sample
 
 Group = Literal["retrieval", "generation"]
@@ -27,37 +37,34 @@ NEEDS: dict[str, tuple[Callable[[Sample], bool], str]] = {
 @dataclass(frozen=True)
 class Metric:
     group: Group | None
-    needs: tuple[str, ...]
-    compute: Callable[..., Result]  # of a Hearing if there is a method, else of a Sample
-    method: str | None = None  # the judge's
+    needs: str  # keys of NEEDS, with spaces between
+    compute: Callable[..., Result]  # of a sample and, if there is a method, a judge
+    method: Method[..., Any] | None = None  # what it asks of the judge
     variant: object = None  # whatever else changes the values, for the fingerprint
-    local_only: bool = False
+
+    def lacks(self, sample: Sample) -> str | None:
+        """Returns why the metric does not apply to this sample, or None if it does."""
+        checks = (NEEDS[need] for need in self.needs.split())
+        return next((reason for has, reason in checks if not has(sample)), None)
 
 
-def _retrieval(needs: str, compute: Callable[..., Result], method: str | None = None) -> Metric:
-    return Metric("retrieval", ("answerable", *needs.split()), compute, method)
+def _retrieval(needs: str, *how: Any) -> Metric:
+    return Metric("retrieval", f"answerable {needs}", *how)
 
 
-def _generation(needs: str, compute: Callable[..., Result], method: str) -> Metric:
-    local_only = compute is judged.faithfulness_confidence
-    return Metric("generation", tuple(needs.split()), compute, method, local_only=local_only)
-
+_generation = partial(Metric, "generation")
 
 METRICS = {
-    "faithfulness": _generation("response contexts", judged.faithfulness, "claims"),
-    "answer_relevancy": _generation("answerable response", judged.answer_relevancy, "relevance"),
-    "context_precision": _retrieval(
-        "contexts rank reference", judged.context_precision, "retrieval"
-    ),
-    "context_recall": _retrieval("contexts reference", judged.context_recall, "retrieval"),
+    "faithfulness": _generation("response contexts", claims.faithfulness, CLAIMS),
+    "answer_relevancy": _generation("answerable response", answer_relevancy, RELEVANCE),
+    "context_precision": _retrieval("contexts rank reference", context_precision, RETRIEVAL),
+    "context_recall": _retrieval("contexts reference", context_recall, RETRIEVAL),
     "faithfulness_confidence": _generation(
-        "response contexts", judged.faithfulness_confidence, "claims"
+        "response contexts", claims.faithfulness_confidence, CONFIDENCE
     ),
-    "context_utilization": _retrieval(
-        "contexts rank response", judged.context_utilization, "retrieval"
-    ),
+    "context_utilization": _retrieval("contexts rank response", context_utilization, RETRIEVAL),
     "factual_correctness": _generation(
-        "answerable response reference", judged.factual_correctness, "correctness"
+        "answerable response reference", claims.factual_correctness, CORRECTNESS
     ),
     "id_precision": _retrieval("ids reference_ids", matching.id_precision),
     "id_recall": _retrieval("ids reference_ids", matching.id_recall),
@@ -65,7 +72,7 @@ METRICS = {
     "string_recall": _retrieval("contexts evidence", matching.string_recall),
     "evidence_recall": _retrieval("contexts evidence", evidence.evidence_recall),
     "evidence_precision": _retrieval("contexts rank evidence", evidence.evidence_precision),
-    "abstention": _generation("response", judged.abstention, "declines"),
+    "abstention": _generation("response", claims.abstention, DECLINES),
 }
 DEFAULT = ("faithfulness", "answer_relevancy", "context_precision", "context_recall")
 WITHOUT_REFERENCE = ("faithfulness", "answer_relevancy", "context_utilization")
@@ -94,7 +101,7 @@ def choose(asked: Sequence[str], seen: Collection[str]) -> list[str]:
     default = DEFAULT if "reference" in seen else WITHOUT_REFERENCE
     groups = {
         "default": (*default, "abstention") if "unanswerable" in seen else default,
-        "fast": [name for name in FAST if set(METRICS[name].needs) <= set(seen)],
+        "fast": [name for name in FAST if set(METRICS[name].needs.split()) <= set(seen)],
     }
     chosen = [name for entry in asked or ["default"] for name in groups.get(entry, [entry])]
     if not chosen:

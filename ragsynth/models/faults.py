@@ -6,7 +6,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from ragsynth.errors import InputError, ModelFailure, RagsynthError, Stopped, TooLong
-from ragsynth.models.providers import is_local, litellm
+from ragsynth.models.providers import litellm
 from ragsynth.settings.secrets import scrub
 
 _QUOTA = re.compile(r"insufficient.quota|exceeded your current quota|credit balance", re.I)
@@ -29,7 +29,7 @@ class Refused(ModelFailure):
 def classify(error: Exception, model: str) -> Exception:
     status = getattr(error, "status_code", None)
     said = scrub(re.sub(r"litellm\.\w+: ", "", str(error)).strip().partition("\n")[0])[:300]
-    if is_local(model) and (own := _own_cause(error)):
+    if own := _own_cause(error):
         return own
     if status == 402 or _QUOTA.search(str(error)):
         return Stopped(f"The quota for {model} is spent: {said}")
@@ -49,7 +49,7 @@ def _own_cause(error: BaseException | None) -> RagsynthError | None:
     """litellm wraps what the embedded provider raises."""
     while error is not None and not isinstance(error, RagsynthError):
         error = error.__cause__ or error.__context__
-    return error
+    return None if isinstance(error, ModelFailure) else error  # that one was only being handled
 
 
 def _retry_after(error: Exception) -> float | None:

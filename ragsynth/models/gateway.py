@@ -4,18 +4,17 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
+from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
 import tenacity
 
-from ragsynth.errors import ModelFailure, RagsynthError, Stopped
-from ragsynth.models.budget import Budget
+from ragsynth.errors import Deferred, ModelFailure, RagsynthError, Stopped
 from ragsynth.models.faults import TransientError, classify
-from ragsynth.models.providers import cost_of, litellm, price_of, require_usable
+from ragsynth.models.providers import cost_of, endpoint_of, litellm, price_of, require_usable
 from ragsynth.records import Call
 from ragsynth.settings import Settings
-from ragsynth.store.cache import Cache
 
 _LONGEST_WAIT = 300  # seconds; asked to wait longer, the run stops and can be resumed
 _BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.2, max=30)
@@ -23,11 +22,12 @@ _BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.2, max=30)
 
 @dataclass(frozen=True)
 class ModelCall:
-    """One call to make. `send` returns litellm's response and `keep` takes what we store of it."""
+    """`send` makes the call and returns litellm's response; `keep` takes what we store of it."""
 
     step: str
     model: str
     key: str
+    arguments: dict[str, Any]
     send: Callable[[], Any]
     keep: Callable[[Any], dict[str, Any]]
     most_tokens: tuple[int, int]  # of prompt and completion
@@ -35,19 +35,27 @@ class ModelCall:
     is_final: Callable[[dict[str, Any]], bool] = lambda _: True  # so worth caching
 
 
+class Ledger(Protocol):
+    """The run's coordinator keeps these for all its workers: the cache, the account, the caps."""
+
+    def recall(self, key: str) -> Any: ...
+
+    def remember(self, key: str, value: Any) -> None: ...
+
+    def account(self, call: Call) -> None: ...
+
+    def reserve(self, ceiling: float) -> tuple[int | None, float]: ...
+
+    def settle(self, ticket: int, cost: float) -> None: ...
+
+
 class Gateway:
-    def __init__(
-        self,
-        settings: Settings,
-        cache: Cache,
-        budget: Budget,
-        account: Callable[[Call], None],
-        halt: threading.Event,
-    ) -> None:
+    def __init__(self, settings: Settings, ledger: Ledger, halt: threading.Event) -> None:
         self.settings = settings
-        self.cache = cache
-        self._budget = budget
-        self._account = account
+        self.ledger = ledger
+        self.gathered: list[ModelCall] | None = None  # while it is a list, calls go there unsent
+        self.guessing = False  # whether a gathered call gets its stand-in reply
+        self.refused: dict[str, frozenset[str]] = {}  # the options that each model will not take
         self._halt = halt
         self._slots = threading.Semaphore(settings.concurrency)
         self._in_flight: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
@@ -55,18 +63,19 @@ class Gateway:
         self._paused_until = 0.0
 
     def fetch(self, call: ModelCall) -> dict[str, Any]:
-        """From the cache if it is there. The same call twice at once is sent once."""
+        """Returns the cached reply if there is one. The same call twice at once is sent once."""
         with self._registering:
             turn = self._in_flight.setdefault(call.key, threading.Semaphore())
         with turn:
-            kept: dict[str, Any] | None = self.cache.get(call.key)
+            kept: dict[str, Any] | None = self.ledger.recall(call.key)
+            cached = kept is not None
             if kept is None:
-                kept = self.send(call)
-                if call.is_final(kept):
-                    self.cache.put(call.key, kept)
-                self.account(call, kept["usage"], cached=False)
-            else:
-                self.account(call, kept["usage"], cached=True)
+                if self.gathered is not None:
+                    self.gathered.append(call)
+                    raise Deferred
+                if call.is_final(kept := self.send(call)):
+                    self.ledger.remember(call.key, kept)
+            self.account(call, kept["usage"], cached=cached)
         return kept
 
     def send(self, call: ModelCall) -> dict[str, Any]:
@@ -89,7 +98,7 @@ class Gateway:
     def account(self, call: ModelCall, usage: list[int], *, cached: bool) -> None:
         prompt, completion = usage
         cost = 0.0 if cached else cost_of(price_of(call.model, self.settings), prompt, completion)
-        self._account(Call(call.step, call.model, prompt, completion, cost, cached, call.key))
+        self.ledger.account(Call(call.step, call.model, prompt, completion, cost, cached, call.key))
 
     def _once(self, call: ModelCall) -> dict[str, Any]:
         price = price_of(call.model, self.settings)
@@ -97,16 +106,19 @@ class Gateway:
             require_usable(call.model, self.settings)
         with self._slots:
             self._sleep(self._paused_until - time.monotonic())
-            with self._budget.call(cost_of(price, *call.most_tokens) or 0.0) as charge:
-                try:
-                    response = call.send()
-                except Exception as error:
-                    if not isinstance(error, litellm().Timeout):  # a time-out may yet be billed
-                        charge.cost = 0.0
-                    raise self._heed(classify(error, call.model)) from None
-                usage = _usage(response)
-                if any(usage):  # a server that reports no usage is charged the most
-                    charge.cost = cost_of(price, *usage) or 0.0
+            cost = cost_of(price, *call.most_tokens) or 0.0
+            while (turn := self.ledger.reserve(cost))[0] is None:
+                self._sleep(turn[1])
+            try:
+                response = call.send()
+                if any(usage := _usage(response)):  # with no usage, it is charged the most
+                    cost = cost_of(price, *usage) or 0.0
+            except Exception as error:
+                if not isinstance(error, litellm().Timeout):  # a time-out may yet be billed
+                    cost = 0.0
+                raise self._heed(classify(error, call.model)) from None
+            finally:
+                self.ledger.settle(turn[0], cost)
         return {**call.keep(response), "usage": usage}
 
     def _heed(self, fault: Exception) -> Exception:
@@ -134,3 +146,26 @@ class Gateway:
 def _usage(response: Any) -> list[int]:
     usage = getattr(response, "usage", None)
     return [getattr(usage, name, 0) or 0 for name in ("prompt_tokens", "completion_tokens")]
+
+
+class Hosted:
+    """A hosted model is one that litellm reaches by its name, through the gateway."""
+
+    def __init__(self, name: str, gateway: Gateway) -> None:
+        self.name = name
+        self._gateway = gateway
+
+    def require(self) -> None:
+        require_usable(self.name, self._gateway.settings)
+
+    def endpoint(self) -> str:
+        return endpoint_of(self.name)
+
+    def server(self) -> str | None:
+        return urlsplit(self.endpoint()).netloc.rpartition("@")[2] or None
+
+    def surroundings(self) -> dict[str, str]:
+        """A server can move without changing its answers, but another path is another route."""
+        address = urlsplit(self.endpoint())
+        path = address.path.strip("/") if address.netloc else ""
+        return {} if path in ("", "v1") else {"path": path}

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ragsynth.errors import Unusable
-from ragsynth.local import provider as embedded
+from ragsynth.errors import Deferred, Unusable
 from ragsynth.models.faults import Refused
-from ragsynth.models.gateway import Gateway, ModelCall
-from ragsynth.models.providers import bookkeeping, endpoint_of, is_local, litellm
+from ragsynth.models.gateway import Hosted, ModelCall
+from ragsynth.models.providers import bookkeeping, litellm
 from ragsynth.models.replies import read_reply, schema_of
 from ragsynth.protocols import Request, Shape
 from ragsynth.records import digest
@@ -19,24 +18,24 @@ Messages = Sequence[dict[str, str]]
 # What a model may refuse, and the words by which its refusal is known. In the order given up.
 _OPTIONS = {
     "temperature": ("temperature",),
-    "seed": ("seed",),
     "json_schema": ("response_format", "schema", "structured", "grammar", "tool"),
     "json_object": ("response_format", "json_object", "json mode"),
 }
 _CAPPED_REPLY = 2048  # tokens; a cap on cost needs a bound on each reply
 
 
-class Chat:
-    def __init__(self, model: str, gateway: Gateway) -> None:
-        self.name = embedded.full_name(model) if is_local(model) else model
-        self._gateway = gateway
-        self._endpoint = embedded.register() if is_local(model) else endpoint_of(model)
-        self._refused: frozenset[str] = frozenset()
+class Chat(Hosted):
+    attempts = 2  # replies that may be asked for before one that does not fit is a failure
 
     def ask(self, request: Request[Shape]) -> Shape:
         messages = request.messages
-        for attempt in range(request.attempts):
-            kept = self._fetch(request, messages, attempt)
+        for attempt in range(self.attempts):
+            try:
+                kept = self._fetch(request, messages, attempt)
+            except Deferred:
+                if self._gateway.guessing and request.stand_in:
+                    return request.stand_in()
+                raise
             try:
                 if kept["finish_reason"] == "length":
                     raise ValueError("it was cut off")
@@ -49,22 +48,22 @@ class Chat:
                 messages = _extended(request.messages, -1, again)
             else:
                 return reply
-        raise Unusable(f"no usable reply in {request.attempts} tries: {problem}")
+        raise Unusable(f"no usable reply in {self.attempts} tries: {problem}")
 
     def _fetch(self, request: Request[Any], messages: Messages, attempt: int) -> dict[str, Any]:
         settings = self._gateway.settings
         schema = schema_of(request.shape)
         limit = request.max_tokens or settings.max_tokens
-        parameters = {"temperature": request.temperature, "seed": request.seed, "max_tokens": limit}
+        parameters = {"temperature": 0.0, "seed": None, "max_tokens": limit}
         # The key holds what was meant, not what this model made us leave out.
-        key = digest(self._endpoint, self.name, messages, schema, parameters, attempt, length=32)
+        key = digest(self.endpoint(), self.name, messages, schema, parameters, attempt, length=32)
         if settings.max_cost is not None:
             parameters["max_tokens"] = limit or _CAPPED_REPLY
-        probe = self._errand("probe", "", {"messages": _PROBE, "max_tokens": 16})
+        probe = self._call("probe", "", {"messages": _PROBE, "max_tokens": 16})
         while True:
-            refused = self._refused
+            refused = self._gateway.refused.get(self.name, frozenset())
             arguments = _arguments(request.step, messages, schema, parameters, refused)
-            call = self._errand(request.step, key, arguments, probe)
+            call = self._call(request.step, key, arguments, probe)
             if parameters["max_tokens"] != limit:  # a run with no cap might get the whole reply
                 call = replace(call, is_final=lambda kept: kept["finish_reason"] != "length")
             try:
@@ -75,9 +74,9 @@ class Chat:
                 option = next((option for option in named if option not in refused), None)
                 if option is None:
                     raise
-                self._refused |= {option}
+                self._gateway.refused[self.name] = refused | {option}
 
-    def _errand(
+    def _call(
         self, step: str, key: str, arguments: dict[str, Any], probe: ModelCall | None = None
     ) -> ModelCall:
         def send() -> Any:
@@ -93,7 +92,7 @@ class Chat:
         # No tokeniser makes more tokens than there are bytes.
         size = len(json.dumps(arguments, ensure_ascii=False).encode())
         most = size, arguments.get("max_tokens") or 0
-        return ModelCall(step, self.name, key, send, _keep, most, probe)
+        return ModelCall(step, self.name, key, arguments, send, _keep, most, probe)
 
 
 _PROBE = [{"role": "user", "content": "Say OK."}]

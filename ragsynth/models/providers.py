@@ -59,15 +59,6 @@ def _silent_log() -> Any:
     return type("SilentLog", (Logging,), dict.fromkeys(skipped, nothing))
 
 
-def is_local(model: str) -> bool:
-    """`local`, or `local/` and the name of a model on the hub or in a folder."""
-    return model.partition("/")[0] == LOCAL
-
-
-def local_name(model: str, default: str) -> str:
-    return model.partition("/")[2] or default
-
-
 def endpoint_of(model: str) -> str:
     provider, base = _provider(model)
     prefix = provider.upper().removesuffix("_CHAT")
@@ -78,7 +69,7 @@ def endpoint_of(model: str) -> str:
 def price_of(model: str, settings: Settings) -> Price | None:
     if model in settings.prices:
         return settings.prices[model]
-    if is_local(model):
+    if model.startswith(f"{LOCAL}/"):
         return Price(input=0)
     # The table alone: litellm's own look-up asks some providers, and calls an unknown price 0.
     provider, _ = _provider(model)
@@ -99,8 +90,6 @@ def cost_of(price: Price | None, prompt_tokens: int, completion_tokens: int) -> 
 
 def require_usable(model: str, settings: Settings) -> None:
     """Finds, before any work is done, what would fail at the first call."""
-    if is_local(model):
-        return
     provider, _ = _provider(model)
     if not provider.startswith(_AMBIENT_CREDENTIALS) and provider != "hosted_vllm":
         missing = litellm().validate_environment(model)["missing_keys"]

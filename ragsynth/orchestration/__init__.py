@@ -1,5 +1,6 @@
 """What the flows in `flows/` are made of. Call these inside a Prefect flow."""
 
+from ragsynth.orchestration import stages
 from ragsynth.orchestration.operations import (
     alerting,
     build,
@@ -18,4 +19,5 @@ __all__ = [
     "load_settings",
     "monitor",
     "refresh_if_stale",
+    "stages",
 ]

@@ -1,1 +1,1 @@
-"""Load, compute, save: where the clients and the store meet the logic."""
+"""The commands: `build` and `evaluate` as their stages, the runner, and the small ones."""

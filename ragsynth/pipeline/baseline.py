@@ -5,11 +5,11 @@ from ragsynth.errors import InputError
 from ragsynth.pipeline.compare import compare
 from ragsynth.records import Baseline, Run
 from ragsynth.settings import Settings
-from ragsynth.store.store import Store
+from ragsynth.store.store import Store, open_store
 
 
 def set_baseline(reference: str, settings: Settings) -> Baseline:
-    store = Store(settings.outputs)
+    store = open_store(settings)
     run = store.find_run(reference)
     if not _can_be_pinned(run):
         raise InputError(
@@ -20,7 +20,7 @@ def set_baseline(reference: str, settings: Settings) -> Baseline:
 
 
 def baselines(settings: Settings) -> list[Baseline]:
-    return Store(settings.outputs).baselines()
+    return open_store(settings).baselines()
 
 
 def pinned_for(run: Run, store: Store) -> Baseline | None:
@@ -35,7 +35,7 @@ def against_baseline(run_id: str, settings: Settings) -> Comparison | None:
 
     The pin moves only by `set_baseline`, so that many small drops add up to one that is caught.
     """
-    store = Store(settings.outputs)
+    store = open_store(settings)
     run = store.find_run(run_id)
     if pin := pinned_for(run, store):
         return compare(pin.run_id, [run.run_id], settings)

@@ -8,12 +8,12 @@ from ragsynth.pipeline.compare import load_evaluation
 from ragsynth.records import digest
 from ragsynth.settings import Settings
 from ragsynth.sheets.labels import read_labels, write_sheet
-from ragsynth.store.store import Store
+from ragsynth.store.store import open_store
 
 
 def draw_sheet(run: str, sheet: Path, size: int, settings: Settings) -> int:
     """Writes `size` random replies, with a row for each judged metric. Returns the row count."""
-    evaluation = load_evaluation(run, Store(settings.outputs))
+    evaluation = load_evaluation(run, open_store(settings))
     judged = [s for s in evaluation.scores if s.judge != "none" and s.value is not None]
     metrics = list(dict.fromkeys(score.metric for score in judged))
     wanted = [metric for metric in metrics if metric in settings.metrics] or metrics
@@ -36,7 +36,7 @@ def draw_sheet(run: str, sheet: Path, size: int, settings: Settings) -> int:
 
 def calibrate(run: str, labels: str, settings: Settings) -> Calibration:
     """`labels` is a sheet, or a stored run in which another judge scored the same replies."""
-    store = Store(settings.outputs)
+    store = open_store(settings)
     evaluation = load_evaluation(run, store)
     path = Path(labels)
     if not path.is_file() and any(labels in (each.run_id, each.label) for each in store.runs()):

@@ -8,12 +8,12 @@ from ragsynth.analysis.comparison import Comparison, compare_runs, failed_by_tar
 from ragsynth.analysis.pairing import name_of
 from ragsynth.errors import InputError
 from ragsynth.metrics.catalogue import METRICS
-from ragsynth.pipeline.results import BuildResult, Incomplete, Scored, Usage
-from ragsynth.pipeline.score import score_samples
+from ragsynth.pipeline.results import BuildResult, Incomplete, ScoreResult, Usage
+from ragsynth.pipeline.score import inherited_from, score_samples
 from ragsynth.records import Evaluation
 from ragsynth.settings import Settings
 from ragsynth.store.run_file import SUFFIXES, read_run
-from ragsynth.store.store import Store
+from ragsynth.store.store import Store, open_store
 
 
 def compare(
@@ -27,7 +27,7 @@ def compare(
     """Each run is an id, a label or the path of an exported run."""
     if not new:
         raise InputError("Name at least one run to compare with the base.")
-    store = Store(settings.outputs)
+    store = open_store(settings)
     runs = [load_evaluation(reference, store) for reference in (base, *new)]
     if rescore:
         judging = settings.model_copy(update={"metrics": settings.metrics or _metrics_of(runs)})
@@ -59,11 +59,10 @@ def _metrics_of(runs: Sequence[Evaluation]) -> tuple[str, ...]:
 
 
 def _rescored(old: Evaluation, settings: Settings) -> tuple[Evaluation, Usage]:
-    store = Store(settings.outputs)
-    inherited = {name: getattr(old.run, name) for name in ("dataset", "version", "target", "meta")}
+    store = open_store(settings)
     try:
-        scored: Scored | BuildResult = score_samples(
-            old.samples, settings, source=old.run.run_id, **inherited
+        scored: ScoreResult | BuildResult = score_samples(
+            old.samples, settings, **inherited_from(old.run)
         )
     except Incomplete as incomplete:
         scored = incomplete.outcome

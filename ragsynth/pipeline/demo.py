@@ -12,7 +12,7 @@ from ragsynth.pipeline.build import build
 from ragsynth.pipeline.compare import compare
 from ragsynth.pipeline.evaluate import evaluate
 from ragsynth.pipeline.report import report
-from ragsynth.pipeline.results import BuildResult, Scored
+from ragsynth.pipeline.results import BuildResult, ScoreResult
 from ragsynth.pipeline.workspace import templates
 from ragsynth.settings import Settings
 from ragsynth.settings.target import TargetSettings
@@ -24,7 +24,7 @@ _NAME = "demo"
 @dataclass(frozen=True)
 class Demo:
     made: BuildResult
-    healthy: Scored
+    healthy: ScoreResult
     comparison: Comparison
     report: Path
 
@@ -39,7 +39,7 @@ def sample_rag(path: Path, settings: Settings, top_k: int, port: int = 0) -> Ite
 
 def demo(settings: Settings, size: int) -> Demo:
     corpus = templates() / "corpora" / "en"
-    made = build(corpus, _NAME, size, settings)
+    made = build(corpus, _NAME, size, settings, extend=False)
     settings = made.usage.taken_from(settings)
     healthy = _evaluate(corpus, settings, "demo", top_k=3, chunk_size=1000)
     # At the same address, so that the two runs are one target's history.
@@ -54,7 +54,7 @@ def demo(settings: Settings, size: int) -> Demo:
 
 def _evaluate(
     corpus: Path, settings: Settings, label: str, top_k: int, chunk_size: int, port: int = 0
-) -> Scored:
+) -> ScoreResult:
     chunking = settings.corpus.model_copy(update={"chunk_size": chunk_size})
     with sample_rag(corpus, settings.model_copy(update={"corpus": chunking}), top_k, port) as url:
         # A workspace's own [target] has headers and expressions meant for another system.

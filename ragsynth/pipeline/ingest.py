@@ -4,26 +4,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from ragsynth.corpus import read_corpus
-from ragsynth.pipeline.job import Job
-from ragsynth.pipeline.lifecycle import started
+from ragsynth.pipeline.lifecycle import Job, started, unstarted
 from ragsynth.progress import log
 from ragsynth.records import Chunk, Corpus, Document, Run, digest
 from ragsynth.settings import Settings
 from ragsynth.store.conversion import Tables, corpus_tables
-from ragsynth.store.store import Store
+from ragsynth.store.store import open_store
 
 _SKIPS_NAMED = 10
 
 
 def ingest(path: Path, settings: Settings) -> tuple[Run, Corpus]:
     corpus = read(path, settings)
-    with started("ingest", settings) as job:
+    with started(unstarted(settings, "ingest")) as job:
         _name_corpus(job, corpus)
         return job.commit(tables_if_changed(job, corpus)), corpus
 
 
 def read(path: Path, settings: Settings) -> Corpus:
-    store = Store(settings.outputs)
+    store = open_store(settings)
     return read_corpus(path, settings.corpus, store.cache, ignore=[store.root])
 
 

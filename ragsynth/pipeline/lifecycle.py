@@ -1,116 +1,138 @@
-"""Starting, resuming and joining a run, and recording how it ended if it did not commit."""
+"""A job is a run under way. This starts or resumes one, and records how it ended."""
 
 import secrets
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from ragsynth.errors import InputError, RagsynthError, Stopped
-from ragsynth.pipeline.job import Job, Runner, in_process
-from ragsynth.records import Run, RunKind
-from ragsynth.settings import Settings, load_settings
+from ragsynth.pipeline.coordinator import Coordinator
+from ragsynth.pipeline.runner import Runner, Workers
+from ragsynth.pipeline.worker import Worker
+from ragsynth.protocols import Model
+from ragsynth.records import Run, RunKind, RunStatus, digest, version
+from ragsynth.settings import Settings
 from ragsynth.settings.secrets import MASK, masked, scrub
-from ragsynth.store.store import Store
+from ragsynth.store.conversion import Tables, call_rows
+from ragsynth.store.store import open_store
+from ragsynth.text.prompts import read_prompts
 
 # These say how hard to push and not what to compute, so a resumed run takes them afresh.
-_TAKEN_AFRESH = (
+_TAKEN_AFRESH = {
     *("outputs", "max_calls", "max_cost", "prices", "requests_per_minute", "concurrency"),
-    *("timeout", "retries", "runner", "webhook"),
-)
+    *("timeout", "retries", "runner", "webhook", "device"),
+}
+
+
+class Job:
+    def __init__(self, run: Run, settings: Settings) -> None:
+        self.run = run
+        self.settings = settings
+        self.store = open_store(settings)
+        self.work = work = self.store.work(run.run_id)
+        self.coordinator = Coordinator(settings, work, self.store.cache)
+        kept = work.has("prompts")
+        prompts = work.one("prompts", dict[str, str]) if kept else read_prompts(settings.prompts)
+        self.worker = Worker(settings, prompts, self.coordinator, self.coordinator.halt)
+        self.models = self.worker.models()
+        self.runner = Runner(work, self.coordinator, self.worker)
+
+    def record_models(self, **used: Model) -> None:
+        """Takes the models by their columns of `runs`: llm, judge and embedder."""
+        names: dict[str, Any] = {role: model.name for role, model in used.items()}
+        servers = {role: found for role, model in used.items() if (found := model.server())}
+        self.run = replace(self.run, servers=servers, **names)
+
+    def commit(
+        self, tables: Tables, status: RunStatus = "complete", reason: str | None = None
+    ) -> Run:
+        run = replace(self.run, status=status, reason=reason, finished_at=datetime.now(UTC))
+        self.store.commit(run, {**tables, "llm_calls": call_rows(self.coordinator.calls())})
+        self.run = run
+        return run
+
+
+@dataclass(frozen=True)
+class Host:
+    """The host is whoever starts a run: the command line, a program or a flow."""
+
+    workers: Callable[[Job], AbstractContextManager[Workers]] = lambda job: nullcontext(job.worker)
+    key: str | None = None  # the same for each try of one flow run, so that a retry carries on
+
+
+HERE = Host()
+
+
+def unstarted(settings: Settings, kind: RunKind = "score", **fields: Any) -> Job:
+    """Returns a job that has written nothing, and can tell what its run would need or cost."""
+    now = datetime.now(UTC)
+    run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    stored = _storable(settings).model_dump_json()
+    run = Run(run_id, kind, "running", now, settings=stored, ragsynth_version=version(), **fields)
+    return Job(replace(run, servers={}), settings)
 
 
 @contextmanager
 def started(
-    kind: RunKind,
-    settings: Settings,
-    plan: Callable[[Job], None] | None = None,
-    runner: Runner = in_process,
-    **fields: Any,
+    job: Job, save_input: Callable[[], None] = lambda: None, host: Host = HERE
 ) -> Iterator[Job]:
-    """`plan` saves all that the run will need. The run exists, and can resume, once it returns."""
-    now = datetime.now(UTC)
-    run = Run(
-        run_id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
-        kind=kind,
-        status="running",
-        started_at=now,
-        settings=storable(settings).model_dump_json(),
-        git_commit=_git_commit(),
-        ragsynth_version=_version(),
-        **fields,
-    )
-    job = Job(run, settings, runner)
-    with _attempt(job):
-        if plan:
-            plan(job)
+    """`save_input` saves all that the run will need. The run can resume once that has returned."""
+    run, computed = job.run, _storable(job.settings).model_dump(exclude=_TAKEN_AFRESH)
+    mark = f"flow/{digest(host.key, computed, run.kind, run.dataset, run.version, run.label)}"
+    if host.key and (earlier := job.store.unfinished_with(mark)):
+        with resumed(earlier, job.settings, host) as job:
+            yield job
+        return
+    job.run = replace(run, git_commit=_git_commit())
+    with _attempt(job, host):
+        save_input()
+        if job.worker.prompts:
+            job.work.put("prompts", [job.worker.prompts])
+        if host.key:
+            job.work.put(mark, [])
         job.work.put("run", [job.run])
         yield job
 
 
 @contextmanager
-def resumed(run_id: str, today: Settings, runner: Runner = in_process) -> Iterator[Job]:
-    store = Store(today.outputs)
+def resumed(run_id: str, today: Settings, host: Host = HERE) -> Iterator[Job]:
+    store = open_store(today)
     run = store.find_run(run_id)
     if store.is_committed(run.run_id):
         raise InputError(f"Run {run.run_id} has ended ({run.status}); there is nothing to resume.")
-    run = replace(run, status="running", reason=None)
+    settings = Settings.model_validate_json(run.settings)
     fresh = {name: getattr(today, name) for name in _TAKEN_AFRESH}
-    settings = with_secrets(Settings.model_validate_json(run.settings), today)
-    job = Job(run, settings.model_copy(update=fresh), runner)
-    with _attempt(job):
-        job.budget.reset()
-        job.work.put("run", [run])
+    # A secret that was typed into the target's settings is not stored; today's must supply it.
+    if MASK in settings.target.model_dump_json() and masked(today.target) == settings.target:
+        fresh["target"] = today.target
+    job = Job(replace(run, status="running", reason=None), settings.model_copy(update=fresh))
+    with _attempt(job, host):
+        job.work.put("run", [job.run])
         yield job
 
 
-def joined(outputs: str, run_id: str, processes: int) -> Job:
-    """A run that another process leads, with this one's share of its concurrency."""
-    run = Store(Path(outputs)).work(run_id).one("run", Run)
-    settings = Settings.model_validate_json(run.settings)
-    if MASK in run.settings:
-        settings = with_secrets(settings, load_settings())
-    target = settings.target.model_copy(
-        update={"concurrency": max(1, settings.target.concurrency // processes)}
-    )
-    shares = {"concurrency": max(1, settings.concurrency // processes), "target": target}
-    return Job(run, settings.model_copy(update={"outputs": Path(outputs), **shares}))
-
-
-def rehearsal(settings: Settings) -> Job:
-    """A job that is never started, for working out what a run would do."""
-    return Job(Run("dry-run", "score", "stopped", datetime.now(UTC)), settings)
-
-
-def storable(settings: Settings) -> Settings:
+def _storable(settings: Settings) -> Settings:
     prompts = settings.prompts and settings.prompts.resolve()
     return settings.model_copy(
         update={"target": masked(settings.target), "webhook": None, "prompts": prompts}
     )
 
 
-def with_secrets(stored: Settings, today: Settings) -> Settings:
-    """A secret that was typed into the target's settings is not stored; today's must supply it."""
-    if MASK in stored.target.model_dump_json() and masked(today.target) == stored.target:
-        return stored.model_copy(update={"target": today.target})
-    return stored
-
-
 @contextmanager
-def _attempt(job: Job) -> Iterator[None]:
+def _attempt(job: Job, host: Host) -> Iterator[None]:
     try:
         with job.work.held():
             try:
-                yield
+                with host.workers(job) as job.runner.workers:
+                    yield
             except BaseException as error:
-                job.halt.set()
-                job.close()
+                job.coordinator.halt.set()
+                job.worker.close()
                 raise _ended(job, error) from error.__cause__
-            job.close()
+            job.worker.close()
     except OSError as error:
         raise InputError(f"Cannot write to {job.store.root}: {error.strerror}.") from None
 
@@ -128,7 +150,9 @@ def _ended(job: Job, error: BaseException) -> BaseException:
             job.work.put("run", [run])
         if isinstance(error, RagsynthError):
             advice = f"To go on from here: ragsynth resume {run_id}"
-            if isinstance(error, InputError) and job.work.names("samples"):
+            if isinstance(error, InputError) and (
+                job.work.names("asked") or job.work.names("samples")
+            ):
                 advice += f"; or, with another judge or metrics: ragsynth score {run_id}"
             error.args = (f"{error} {advice}",)
     elif not job.store.is_committed(run_id):
@@ -144,9 +168,3 @@ def _git_commit() -> str | None:
         asked = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True)
         return asked.stdout.strip() if asked.returncode == 0 else None
     return None
-
-
-def _version() -> str:
-    with suppress(metadata.PackageNotFoundError):  # run from a checkout that is not installed
-        return metadata.version("ragsynth")
-    return ""

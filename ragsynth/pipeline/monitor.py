@@ -8,21 +8,22 @@ from ragsynth.analysis.drift import measure_drift
 from ragsynth.analysis.estimates import leading
 from ragsynth.analysis.health import WATCHED, Health, assess, is_drawn
 from ragsynth.metrics import catalogue
-from ragsynth.pipeline.job import Runner, in_process
-from ragsynth.pipeline.score import require_ready, score_samples
+from ragsynth.pipeline.evaluate import require_ready
+from ragsynth.pipeline.lifecycle import HERE, Host, unstarted
+from ragsynth.pipeline.score import score_samples
 from ragsynth.records import Estimate
 from ragsynth.settings import Settings
 from ragsynth.sheets.traffic import Traffic
-from ragsynth.store.store import Store
+from ragsynth.store.store import open_store
 
 _WHAT_TRAFFIC_HAS = {"answerable", "response", "contexts", "rank"}
 
 
-def monitor(log: Path, settings: Settings, *, runner: Runner = in_process) -> Health:
+def monitor(log: Path, settings: Settings, *, host: Host = HERE) -> Health:
     limits = settings.monitor
     settings = settings.model_copy(update={"metrics": _metrics(settings.metrics)})
-    require_ready(settings, {})
-    store = Store(settings.outputs)
+    require_ready(unstarted(settings))
+    store = open_store(settings)
     golden_set = store.golden_set(limits.dataset) if limits.dataset or store.versions() else None
 
     now = datetime.now(UTC)
@@ -36,7 +37,7 @@ def monitor(log: Path, settings: Settings, *, runner: Runner = in_process) -> He
     scored = None
     if drawn:
         source = str(log.resolve())
-        scored = score_samples(drawn, settings, kind="monitor", runner=runner, source=source)
+        scored = score_samples(drawn, settings, kind="monitor", host=host, source=source)
     estimates = scored.estimates if scored else ()
     status, headline = assess(estimates, limits)
     notes = [*_notes(traffic, estimates), *(scored.notes if scored else ())]
@@ -65,7 +66,7 @@ def _metrics(asked: Sequence[str]) -> tuple[str, ...]:
     usable = [
         name
         for name, metric in catalogue.METRICS.items()
-        if set(metric.needs) <= _WHAT_TRAFFIC_HAS and name in asked
+        if set(metric.needs.split()) <= _WHAT_TRAFFIC_HAS and name in asked
     ]
     if not usable or "default" in asked:
         usable = [*catalogue.WITHOUT_REFERENCE, *usable]

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rapidfuzz import fuzz
 
-from ragsynth.candidates import Assignment
+from ragsynth.candidates import Assignment, Candidate
+from ragsynth.curation.filters import apply_filters
 from ragsynth.errors import InputError
 from ragsynth.pipeline import ingest
-from ragsynth.pipeline.build import fill
-from ragsynth.pipeline.job import Runner, in_process
+from ragsynth.pipeline.build import Build, BuildPlan, fill, start_build
+from ragsynth.pipeline.lifecycle import HERE, Host
 from ragsynth.pipeline.results import BuildResult
-from ragsynth.pipeline.rounds import Order
+from ragsynth.pipeline.sets import run_on_candidates
 from ragsynth.pipeline.staleness import carried_over
 from ragsynth.records import Golden
 from ragsynth.settings import Settings
-from ragsynth.store.store import Store
+from ragsynth.store.store import open_store
 from ragsynth.synthesis.passages import CorpusIndex
+from ragsynth.synthesis.writing import write
+from ragsynth.text.agreement import agree
 from ragsynth.text.sentences import sentence_spans, sentences
 from ragsynth.text.terms import names, stems
 
@@ -30,31 +34,49 @@ def refresh(
     *,
     path: Path | None = None,
     top_up: bool = True,
-    runner: Runner = in_process,
+    host: Host = HERE,
 ) -> BuildResult:
-    store = Store(settings.outputs)
+    store = open_store(settings)
     golden_set = store.golden_set(name)
     if not (path or golden_set.corpus):
         raise InputError(f"'{name}' was imported without a corpus. Name one with --corpus.")
     corpus = ingest.read(path or Path(golden_set.corpus or ""), settings)
     carried = carried_over(store, golden_set, corpus)
     retired = tuple(why for _, why in carried.retired)
-    order = Order(len(carried.kept), tuple(carried.kept), retired=retired, review=carried.to_review)
+    plan = BuildPlan(
+        len(carried.kept), tuple(carried.kept), retired=retired, review=carried.to_review
+    )
     if top_up:
-        library, before = CorpusIndex(corpus), store.documents(golden_set)
+        index, before = CorpusIndex(corpus), store.documents(golden_set)
         ids, texts = {d.doc_id for d in before}, {d.content_hash for d in before}
-        changed = [d.doc_id for d in library.documents.values() if d.content_hash not in texts]
-        order = replace(
-            order,
+        changed = [d.doc_id for d in index.documents.values() if d.content_hash not in texts]
+        plan = replace(
+            plan,
             size=len(golden_set.goldens),
-            outdated=tuple(_edited([golden for golden, _ in carried.retired], library, changed)),
+            outdated=tuple(_edited([golden for golden, _ in carried.retired], index, changed)),
             new_documents=tuple(doc_id for doc_id in changed if doc_id not in ids),
         )
-    return fill("refresh", golden_set.name, corpus, order, settings, runner)
+    with start_build("refresh", corpus, golden_set.name, plan, settings, host) as build:
+        return finish(build)
+
+
+def finish(build: Build) -> BuildResult:
+    """Questions answered anew catch a stale index, so no filter on wording or balance sees them."""
+    tasks, stage = list(build.plan.outdated), partial(write, brief=build.brief)
+    written = map(_tagged, tasks, run_on_candidates(build.job, "Answering anew", stage, tasks))
+    build.take(apply_filters(list(written), build.screening, ("grounded", "ambiguous", "dedup")))
+    return fill(build)
+
+
+def _tagged(task: Assignment, candidate: Candidate) -> Candidate:
+    old, new = task.outdated, candidate.golden
+    if old and agree(old.reference or "", new.reference or "", old.user_input):
+        return replace(candidate, golden=replace(new, tags={**old.tags, "refresh": "reworded"}))
+    return candidate
 
 
 def _edited(
-    retired: Sequence[Golden], library: CorpusIndex, changed: Sequence[str]
+    retired: Sequence[Golden], index: CorpusIndex, changed: Sequence[str]
 ) -> Iterator[Assignment]:
     """For each retired question, the sentence that its evidence has become, if there is one."""
     for golden in retired:
@@ -62,9 +84,9 @@ def _edited(
             continue
         old = golden.evidence[0]
         width = len(sentences(old.quote))
-        homes = {old.doc_id} if old.doc_id in library.documents else set(changed)
+        homes = {old.doc_id} if old.doc_id in index.documents else set(changed)
         options = []
-        for passage in library.search(f"{golden.user_input} {old.quote}", 20):
+        for passage in index.search(f"{golden.user_input} {old.quote}", 20):
             # A like sentence elsewhere may be about another product, so it must name the subject.
             held = set(stems(f"{passage.topic} {passage.text}"))
             is_ours = passage.chunk.doc_id == old.doc_id or names(golden.user_input) <= held

@@ -14,7 +14,7 @@ from ragsynth.report.saving import write_text
 from ragsynth.report.trend import History
 from ragsynth.settings import Settings
 from ragsynth.store.conversion import record
-from ragsynth.store.store import SCORING_KINDS, Store
+from ragsynth.store.store import SCORING_KINDS, Store, open_store
 
 RUNS_PLOTTED = 52
 
@@ -23,7 +23,7 @@ def report(
     run: str | None, html: Path | None, settings: Settings, *, base: str | None = None
 ) -> Path:
     """By default the newest complete run, against its pinned baseline, into outputs/reports/."""
-    store = Store(settings.outputs)
+    store = open_store(settings)
     evaluation = load_evaluation(run, store)
     if base:
         earlier = load_evaluation(base, store)

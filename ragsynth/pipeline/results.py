@@ -61,7 +61,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoreResult:
     run: Run
     estimates: tuple[Estimate, ...]
     causes: tuple[Cause, ...]
@@ -107,6 +107,6 @@ class BuildResult:
 class Incomplete(Stopped):
     """The run is committed, and there is something to show, but it fell short or failed."""
 
-    def __init__(self, outcome: Scored | BuildResult) -> None:
+    def __init__(self, outcome: ScoreResult | BuildResult) -> None:
         super().__init__(outcome.run.reason)
         self.outcome = outcome

@@ -2,18 +2,37 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from ragsynth.candidates import Candidate
+from ragsynth.curation.screening import Screening
 from ragsynth.errors import InputError
 from ragsynth.pipeline.ingest import tables_if_changed
-from ragsynth.pipeline.job import Job
+from ragsynth.pipeline.lifecycle import Job
 from ragsynth.pipeline.results import BuildResult, Incomplete, usage_of
+from ragsynth.protocols import Item, Stage
 from ragsynth.records import Corpus, Golden, Measure, Reject
 from ragsynth.store.conversion import set_tables
+from ragsynth.synthesis.passages import CorpusIndex
+
+_BATCH = 30  # fits the groups in which candidates are checked
 
 
 def check_name(name: str) -> None:
     if not name.strip() or "@" in name or not name.isprintable():
         raise InputError(f"A set cannot be named {name!r}: use printable text without '@'.")
+
+
+def run_on_candidates(
+    job: Job, description: str, stage: Stage[Item, Candidate], records: list[Item]
+) -> list[Candidate]:
+    size = min(_BATCH, job.settings.batch_size)
+    return list(job.runner.run_batches(description, stage, records, Candidate, size=size))
+
+
+def screening_for(job: Job, index: CorpusIndex, **more: Any) -> Screening:
+    return Screening(job.settings.build, index, job.models, partial(run_on_candidates, job), **more)
 
 
 def commit_set(
@@ -26,7 +45,7 @@ def commit_set(
     short: str | None = None,
 ) -> BuildResult:
     """`short` says why the set is smaller than was asked. An empty one gets no version."""
-    measures, usage = tuple(card), usage_of(job.calls())
+    measures, usage = tuple(card), usage_of(job.coordinator.calls())
     if goldens:
         version = job.store.claim_version(job.run.dataset or "", job.run.run_id)
         job.run = replace(job.run, version=version)

@@ -8,7 +8,7 @@ from ragsynth.pipeline import ingest
 from ragsynth.progress import log
 from ragsynth.records import Corpus, GoldenSet
 from ragsynth.settings import Settings
-from ragsynth.store.store import Store
+from ragsynth.store.store import Store, open_store
 
 
 def carried_over(store: Store, golden_set: GoldenSet, corpus: Corpus) -> Carried:
@@ -24,7 +24,7 @@ def count_stale(golden_set: GoldenSet, settings: Settings) -> int:
     except InputError as error:
         log.warning("Cannot tell whether the set is up to date. %s", error)
         return 0
-    return len(carried_over(Store(settings.outputs), golden_set, corpus).retired)
+    return len(carried_over(open_store(settings), golden_set, corpus).retired)
 
 
 def warn_if_stale(golden_set: GoldenSet, settings: Settings) -> None:

@@ -8,18 +8,6 @@ from pydantic import AfterValidator, Field
 from ragsynth.records import QuestionType
 from ragsynth.settings.section import Names, Section, Table
 
-# In the order in which they run: cheapest first, but a set is balanced after it is checked.
-FILTERS = (
-    *("language", "leakage", "standalone", "overlap"),
-    *("grounded", "ambiguous", "dedup", "balance", "closed_book"),
-)
-
-
-def _known(names: tuple[str, ...]) -> tuple[str, ...]:
-    if unknown := [name for name in names if name not in (*FILTERS, "none")]:
-        raise ValueError(f"there is no filter '{unknown[0]}'; use {', '.join(FILTERS)} or none")
-    return tuple(name for name in FILTERS if name in names)
-
 
 def _some(mix: dict[QuestionType, float]) -> dict[QuestionType, float]:
     if mix and not any(mix.values()):
@@ -38,7 +26,7 @@ class BuildSettings(Section):
     queries: Path | None = None
     attempts: int = Field(8, ge=1)  # candidates, at most, for each golden asked for
 
-    filters: Annotated[Names, AfterValidator(_known)] = FILTERS
+    filters: Names = ("default",)  # the names are those of the table in curation/filters.py
     min_support: Share = 0.5
     max_leakage: Share = 0.75
     max_copied_words: int = Field(7, ge=1)

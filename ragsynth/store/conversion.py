@@ -1,6 +1,6 @@
 """Records as rows of the stored tables, and back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -52,12 +52,12 @@ def set_tables(
     }
 
 
-def score_tables(samples: Iterable[Sample], scores: Callable[[], Iterable[Score]]) -> Tables:
-    """`scores` is called once for each table that is made from them."""
+def score_tables(samples: Iterable[Sample], scores: Iterable[Score]) -> Tables:
+    """`scores` is gone through once for each table that is made from them."""
     return {
         "replies": map(_reply_row, samples),
-        "scores": map(vars, scores()),
-        "verdicts": (row for score in scores() for row in _verdict_rows(score)),
+        "scores": map(vars, scores),
+        "verdicts": (row for score in scores for row in _verdict_rows(score)),
     }
 
 

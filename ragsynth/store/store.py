@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from ragsynth.records import (
     Verdict,
     digest,
 )
+from ragsynth.settings import Settings
 from ragsynth.store.cache import Cache
 from ragsynth.store.conversion import Tables, record, sample_of
 from ragsynth.store.tables import SCHEMAS, Row, plain_rows, read_table, write_table
@@ -44,6 +46,7 @@ class Store:
         if self.root.is_file():
             raise InputError(f"--outputs must be a folder, and {root} is a file.")
         self.cache = Cache(self.root / "cache")
+        self._committed: dict[Path, Run] = {}  # a committed run never changes, so it is read once
 
     def work(self, run_id: str) -> Work:
         return Work(self.root / "work" / run_id)
@@ -95,8 +98,18 @@ class Store:
         return self.path("runs", run_id).exists()
 
     def runs(self) -> list[Run]:
-        """Finished or not, newest first."""
-        return [record(Run, row) for row in self.rows("FROM runs ORDER BY started_at DESC")]
+        """Returns the runs, finished or not, newest first."""
+        runs = {run.run_id: run for run in self._unfinished()}
+        for path in self._files("runs"):
+            if path not in self._committed:
+                [self._committed[path]] = (record(Run, row) for row in read_table(path))
+            runs[path.stem] = self._committed[path]
+        return sorted(runs.values(), key=lambda run: run.started_at, reverse=True)
+
+    def unfinished_with(self, name: str) -> str | None:
+        """Returns the id of an unfinished run whose work holds this list."""
+        ids = (run.run_id for run in self._unfinished() if not self.is_committed(run.run_id))
+        return next((run_id for run_id in ids if self.work(run_id).has(name)), None)
 
     def find_run(self, reference: str | None = None) -> Run:
         """By id, or the newest complete scoring run with this label; with None, of any label."""
@@ -170,11 +183,15 @@ class Store:
         return [record(Baseline, row) for row in self.rows("FROM baselines ORDER BY pinned_at")]
 
     def samples(self, run_id: str) -> Iterator[Sample]:
-        """Also of an unfinished run, once its target has answered everything."""
-        work = self.work(run_id)
-        batches = [] if self.is_committed(run_id) else work.names("samples")
-        if batches and len(batches) >= len(work.names("goldens")):
-            return (sample for name in batches for sample in work.read(name, Sample))
+        """An unfinished run has them too, once its target has answered everything."""
+        if not self.is_committed(run_id):
+            work = self.work(run_id)
+            asked = {sample.golden.golden_id: sample for sample in work.journal("asked", Sample)}
+            ids = [golden.golden_id for golden in work.batches("goldens", Golden)]
+            if ids and asked.keys() >= set(ids):
+                return (asked[each] for each in ids)
+            if not ids and work.names("samples"):
+                return iter(work.batches("samples", Sample))
         self._scored_run(run_id)
         return map(sample_of, self._read("replies", run_id))
 
@@ -221,6 +238,13 @@ class Store:
                 killed = run.status == "running" and not work.is_held()
                 yield replace(run, status="stopped", reason="interrupted") if killed else run
 
+
+def open_store(settings: Settings) -> Store:
+    """Returns the store that the settings name. A process has one object for each folder."""
+    return _store_at(settings.outputs.expanduser().resolve())
+
+
+_store_at = lru_cache(8)(Store)
 
 # Columns that a table repeats from its run, where it has them.
 _SHARED_COLUMNS = ("run_id", "dataset", "version", "corpus", "started_at", "label", "target")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ragsynth.errors import InputError
 from ragsynth.store.atomic import atomic
+from ragsynth.store.work import batched
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"ragsynth_format"
@@ -44,7 +45,8 @@ _GOLDEN = """golden_id user_input reference reference_contexts:list question_typ
 SCHEMAS = {
     "runs": _schema(
         f"""kind label status reason started_at:time finished_at:time {_SET} corpus corpus_hash
-        target source llm judge embedder settings meta:map git_commit ragsynth_version"""
+        target source llm judge embedder settings meta:map git_commit ragsynth_version
+        servers:map"""
     ),
     "documents": _schema("corpus doc_id title content_hash text status reason"),
     "chunks": _schema(
@@ -80,17 +82,15 @@ SCHEMAS = {
 def write_table(path: Path, table: str, rows: Iterable[Row]) -> None:
     """Streams the rows, so that a long run is never whole in memory. No rows, no file."""
     schema = SCHEMAS[table]
-    remaining = iter(rows)
-    group = list(islice(remaining, _ROWS_AT_A_TIME))
-    if not group:
+    groups = batched(rows, _ROWS_AT_A_TIME)
+    if (first := next(groups, None)) is None:
         return
     with (
         atomic(path, durable=True) as file,
         pq.ParquetWriter(file, schema, compression="zstd") as writer,
     ):
-        while group:
+        for group in chain([first], groups):
             writer.write_table(pa.Table.from_pylist(group, schema))
-            group = list(islice(remaining, _ROWS_AT_A_TIME))
 
 
 def read_table(path: Path) -> Iterator[dict[str, Any]]:

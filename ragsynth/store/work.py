@@ -1,12 +1,14 @@
 """A run's work in progress, saved as it arrives."""
 
+import hashlib
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
@@ -43,22 +45,30 @@ class Work:
         with self._appending, path.open("ab") as file:
             file.write(_line(record))
 
-    def read(self, name: str, kind: type[Record]) -> Iterator[Record]:
-        """Lists that were put whole."""
+    def lines(self, name: str) -> Iterator[bytes]:
         with self._path(name).open("rb") as file:
-            yield from (adapter(kind).validate_json(line) for line in file if line.strip())
+            yield from filter(bytes.strip, file)
+
+    def read(self, name: str, kind: type[Record]) -> Iterator[Record]:
+        return map(adapter(kind).validate_json, self.lines(name))
 
     def one(self, name: str, kind: type[Record]) -> Record:
         [record] = self.read(name, kind)
         return record
 
-    def appended(self, name: str, kind: type[Record]) -> Iterator[Record]:
-        """Passes over a line that a kill or a full disk cut short."""
-        if self.has(name):
-            with self._path(name).open("rb") as file:
-                for line in file:
-                    with suppress(ValidationError):
-                        yield adapter(kind).validate_json(line)
+    def journal(self, folder: str, kind: type[Record]) -> Iterator[Record]:
+        """Reads the lists in a folder, passing over a line that a kill or a full disk cut short."""
+        for name in self.names(folder):
+            for line in self.lines(name):
+                with suppress(ValidationError):
+                    yield adapter(kind).validate_json(line)
+
+    def put_batches(self, folder: str, records: Iterable[object], size: int) -> None:
+        for number, batch in enumerate(batched(records, size)):
+            self.put(f"{folder}/{number:06}", batch)
+
+    def batches(self, folder: str, kind: type[Record]) -> "Batches[Record]":
+        return Batches(self, self.names(folder), kind)
 
     def remove(self, name: str) -> None:
         self._path(name).unlink(missing_ok=True)
@@ -93,6 +103,28 @@ class Work:
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.jsonl"
+
+
+class Batches(Generic[Record]):
+    """These records stay on disk, and can be gone through any number of times."""
+
+    def __init__(self, work: Work, names: list[str], kind: type[Record]) -> None:
+        self._work, self._names, self._kind = work, names, kind
+
+    def __iter__(self) -> Iterator[Record]:
+        return (record for name in self._names for record in self._work.read(name, self._kind))
+
+    def __len__(self) -> int:
+        return sum(1 for name in self._names for _ in self._work.lines(name))
+
+
+def batched(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
+    remaining = iter(records)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def content_hash(records: Iterable[object]) -> str:
+    return hashlib.sha256(b"".join(map(_line, records))).hexdigest()[:24]
 
 
 def _line(record: object) -> bytes:

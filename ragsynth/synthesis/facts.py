@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from ragsynth.text.sentences import Span, sentence_spans
+from ragsynth.text.sentences import Span, sentence_spans, uncited
 from ragsynth.text.words import HAS_CJK, content_words, normalise, tokens
 
 _LONGEST = 450  # characters of one fact; past this it is a list or a run-on
@@ -51,11 +51,6 @@ _ARGUES = re.compile(
     r"|^(?:Further\w*|Moreover|Similarly|Finally|First|Second|As [\w ]+|Taken together"
     r"|In (?:addition|contrast|summary|conclusion|particular|fact)),"
 )
-# Not 'argv[1]', nor 'the range [1, 5]'.
-_CITED = re.compile(
-    r"(?<!\bis|\bof|\bin|\bto)(?<!\bare)(?<!range)(?<!interval)"
-    r"(?: |(?<=[.,;\]]))\[[1-9][\d\s,–-]*\](?:\s*,(?=\s*\[))?"
-)
 _TIMELESS = re.compile(r"\b(?:is|are|has|have|can)\b")
 _CONCRETE = re.compile(r"\d|(?<=[a-z,] )[A-Z]|[\u30a1-\u30fa]{3}")
 _IS_A_PIECE = re.compile(r"[a-z,;)\]]")
@@ -96,11 +91,6 @@ def facts(text: str, topic: str, boilerplate: Container[str] = ()) -> list[tuple
         )
         found.append((merit, (start, end)))
     return found
-
-
-def uncited(text: str) -> str:
-    """Without the marks that point into a reference list."""
-    return _CITED.sub("", text)
 
 
 def _says_something(sentence: str, least: int, subject: set[str]) -> bool:

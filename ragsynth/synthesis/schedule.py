@@ -9,15 +9,16 @@ from itertools import chain, islice
 from ragsynth.candidates import Assignment, Candidate, Passage
 from ragsynth.records import Golden, QuestionType, Style
 
-HOSTED_MIX: dict[QuestionType, float] = {
+DEFAULT_MIX: dict[QuestionType, float] = {
     "factoid": 0.6,
     "reasoning": 0.2,
     "multi_hop": 0.1,
     "unanswerable": 0.1,
 }
-EMBEDDED_MIX: dict[QuestionType, float] = {"factoid": 1.0}
 
 _FIRST_ROUND = 40  # small, so that a hopeless build is found out cheaply
+_TELLING = 20  # candidates, from which one filter that drops nearly all of them is no accident
+_NEARLY_ALL = 0.9
 _LATER_ROUNDS = 240
 _LOOKAHEAD = 100  # new passages tried for a type before it is taken to have none
 SET_ASIDE = ("balance", "surplus")  # nothing is wrong with these questions themselves
@@ -47,6 +48,7 @@ class Schedule:
     why_short: str = ""
     _tried: Counter[str] = field(default_factory=Counter)
     _kept: Counter[str] = field(default_factory=Counter)
+    _dropped: Counter[str] = field(default_factory=Counter)  # by filter
     _set_aside: dict[Passage, set[str]] = field(default_factory=dict)  # and the types they failed
     _second_tries: deque[Assignment] = field(default_factory=deque)
 
@@ -61,6 +63,11 @@ class Schedule:
         if tried >= self.limit or (tried >= _FIRST_ROUND and not self._kept.total()):
             self.why_short = f"only {self._kept.total()} of {tried} candidates passed"
             return []
+        for name, count in self._dropped.most_common(1):
+            in_reach = self._kept.total() / tried * (self.limit - tried) + len(goldens) >= self.size
+            if tried >= _TELLING and count >= _NEARLY_ALL * tried and not in_reach:
+                self.why_short = f"`{name}` dropped {count} of the first {tried} candidates"
+                return []
         self._give_up_on_poor_types(goldens)
         room = min(self.limit - tried, _LATER_ROUNDS if tried else _FIRST_ROUND)
         needs = {kind: self._need(kind, n) for kind, n in self.wanted(goldens).items()}
@@ -87,7 +94,9 @@ class Schedule:
             self._tried[task.question_type] += 1
             if candidate.reject is None or candidate.reject.filter == "surplus":
                 self._kept[task.question_type] += 1
-            elif not task.failed and candidate.reject.filter not in _FINAL:
+                continue
+            self._dropped[candidate.reject.filter] += 1
+            if not task.failed and candidate.reject.filter not in _FINAL:
                 self._second_tries.append(replace(task, failed=candidate.reject))
 
     def _need(self, kind: str, wanted: int) -> int:

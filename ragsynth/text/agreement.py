@@ -1,4 +1,4 @@
-"""Whether two short answers say the same."""
+"""These rules tell whether two short answers say the same."""
 
 from ragsynth.text.answers import polarity
 from ragsynth.text.quotes import fold

@@ -16,6 +16,9 @@ from ragsynth.text.refusals import (
 from ragsynth.text.sentences import sentences
 from ragsynth.text.words import CJK, HAS_CJK, content_words
 
+# Raise it when a change moves the borders of claims: it is a part of the fingerprints.
+SPLITTING_VERSION = 1
+
 _NUMBERED = (
     r"(?:passages?|documents?|docs?|sources?|contexts?)[ _]?#?\d{1,2}\b"
     r"(?:(?:,|,? and| &) ?(?:passage |document )?\d\b)*(?:, step \d+)?"

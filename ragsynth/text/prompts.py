@@ -1,7 +1,7 @@
 """Prompts: fixed instructions first, then users' text as data."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ragsynth.errors import InputError
@@ -42,3 +42,7 @@ def read_prompts(folder: Path | None) -> dict[str, str]:
             raise InputError(f"{path} holds no text.")
         prompts[path.stem] = text
     return prompts
+
+
+def numbered(items: Iterable[object]) -> dict[str, object]:
+    return {str(number): item for number, item in enumerate(items, 1)}

@@ -21,6 +21,11 @@ _BEFORE_A_NUMBER = re.compile(
 )
 _LIST_NUMBER = re.compile(r"[\s#*]*\d{1,3}(?:\.\d{1,3})*")
 _OPENS_A_BLOCK = re.compile(r"[ \t]*(?:[-*+•・]\s|\d{1,3}[.)]\s|[#|>`]|\r?\n|$)")
+# Not 'argv[1]', nor 'the range [1, 5]'.
+_CITED = re.compile(
+    r"(?<!\bis|\bof|\bin|\bto)(?<!\bare)(?<!range)(?<!interval)"
+    r"(?: |(?<=[.,;\]]))\[[1-9][\d\s,–-]*\](?:\s*,(?=\s*\[))?"
+)
 _NEXT_CHARACTER = re.compile(r"[ \t]*(\S?)")
 _WRAPPED_LINE = 55  # a shorter line without a full stop is a heading or an item, not a wrap
 
@@ -40,6 +45,11 @@ def sentence_spans(text: str) -> list[Span]:
 
 def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def uncited(text: str) -> str:
+    """Returns the text without the marks that point into a reference list."""
+    return _CITED.sub("", text)
 
 
 def _borders(text: str) -> Iterator[int]:

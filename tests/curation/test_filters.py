@@ -1,12 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from ragsynth.candidates import Candidate, Passage
-from ragsynth.curation import dedup
 from ragsynth.curation.anchoring import Anchors
 from ragsynth.curation.bias import REAL_QUERIES, Traits, to_drop
 from ragsynth.curation.dedup import duplicates
-from ragsynth.curation.wording import screen
+from ragsynth.curation.filters import apply_filters
 from ragsynth.records import Chunk, Document, Evidence, Golden, digest
 from ragsynth.settings.build import BuildSettings
 
@@ -16,10 +17,10 @@ JAPANESE = "給水ポンプは納品から30日以内であれば、製造元へ
 
 def dropped_by(question, reference="30 days", text=ENGLISH):
     passage = Passage(Chunk("c", "d", "h", 0, len(text), text), "Orla pump")
-    reject = screen(
-        Candidate(Golden("id", question, reference), (passage,)), BuildSettings()
-    ).reject
-    return reject and reject.filter
+    rules = "language", "leakage", "standalone", "overlap"
+    screening = SimpleNamespace(settings=BuildSettings(filters=rules))
+    [done] = apply_filters([Candidate(Golden("id", question, reference), (passage,))], screening)
+    return done.reject and done.reject.filter
 
 
 @pytest.mark.parametrize(
@@ -115,13 +116,12 @@ def test_a_sentence_that_repeats_its_question_does_not_leak():
     ],
 )
 @pytest.mark.parametrize("kind", ["factoid", "unanswerable"])
-def test_questions_with_the_same_vector(monkeypatch, first, second, repeats, kind):
-    monkeypatch.setattr(dedup, "paraphrases", lambda *_: True)
+def test_questions_with_the_same_vector(first, second, repeats, kind):
     goldens = [Golden(str(n), *pair, question_type=kind) for n, pair in enumerate((first, second))]
     vectors = np.ones((2, 1), dtype=np.float32)
 
-    assert duplicates(goldens, vectors, 0.8) == ({1: 0} if repeats else {})
-    assert duplicates(goldens, vectors, 0.8, settled=2) == {}
+    assert duplicates(goldens, vectors, 0.8, lambda *_: True) == ({1: 0} if repeats else {})
+    assert duplicates(goldens, vectors, 0.8, lambda *_: True, settled=2) == {}
 
 
 @pytest.mark.parametrize(("answer", "repeats"), [("30 days", {1: 0}), ("Yes", {})])
@@ -129,7 +129,7 @@ def test_the_same_answer_makes_up_for_some_likeness_unless_it_is_a_yes(answer, r
     goldens = [Golden("a", "Can I return it?", answer), Golden("b", "Can I wash it?", answer)]
     vectors = np.array([[1, 0], [0.7, 0.51**0.5]], dtype=np.float32)
 
-    assert duplicates(goldens, vectors, 0.75) == repeats
+    assert duplicates(goldens, vectors, 0.75, None) == repeats
 
 
 def test_balance_drops_only_what_pulls_the_set_away():

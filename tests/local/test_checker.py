@@ -26,7 +26,7 @@ RIGHT, WRONG = (0, 4), (9, 13)
 def test_how_reader_and_entailment_add_up(monkeypatch, span, margin, entailed, min_support, passes):
     monkeypatch.setattr(checker, "read", lambda *_: (span, margin))
     monkeypatch.setattr(checker.nli, "log_odds", lambda *_: entailed)
-    local = LocalChecker(SimpleNamespace(support=lambda *_: 1.0), min_support)
-    [findings] = local.check([Candidate(GOLDEN)])
+    local = LocalChecker(SimpleNamespace(support=lambda *_: 1.0))
+    [findings] = local.check([Candidate(GOLDEN)], min_support)
 
     assert (False not in (findings.supported, findings.answers)) == passes

@@ -9,7 +9,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ragsynth.curation.dedup import duplicates
 from ragsynth.local import decoder
+from ragsynth.local.checker import LocalChecker
 from ragsynth.local.int8 import Int8Linear
+from ragsynth.local.judge import LocalJudge
 from ragsynth.records import Golden
 from tests.support.scripted_writer import write_corpus
 
@@ -135,6 +137,11 @@ def test_a_written_question_must_say_what_it_is_about(cli, tmp_path, write_jsonl
 )
 def test_with_no_answers_the_entailment_model_tells_a_paraphrase(first, second, repeats):
     vectors = np.array([[1, 0], [0.6, 0.8]], dtype=np.float32)
-    found = duplicates([Golden("a", first), Golden("b", second)], vectors, 0.75)
+    found = duplicates(
+        [Golden("a", first), Golden("b", second)],
+        vectors,
+        0.75,
+        LocalChecker(LocalJudge()).paraphrases,
+    )
 
     assert found == ({1: 0} if repeats else {})

@@ -5,8 +5,9 @@ import pytest
 
 from ragsynth.corpus import read_corpus
 from ragsynth.settings.corpus import CorpusSettings
-from ragsynth.synthesis.facts import facts, uncited
+from ragsynth.synthesis.facts import facts
 from ragsynth.synthesis.passages import CorpusIndex
+from ragsynth.text.sentences import uncited
 from tests.support.scripted_writer import documents, write_corpus
 
 

@@ -2,9 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from ragsynth.candidates import Assignment, Passage
+from ragsynth.candidates import Assignment, Brief, Passage
+from ragsynth.local.writer import LocalWriter
 from ragsynth.records import Chunk
-from ragsynth.synthesis.writing import Writer
+from ragsynth.synthesis.writing import write
 
 FACT = "パックは90秒ごとに温度を測定します。"
 
@@ -27,7 +28,9 @@ FACT = "パックは90秒ごとに温度を測定します。"
 def test_a_small_writer_must_ask_for_something(written, is_kept):
     llm = SimpleNamespace(ask=lambda request: request.shape(question=written, answer="90秒"))
     passage = Passage(Chunk("c", "d", "h", 10, 10 + len(FACT), FACT), "パック", (0, len(FACT)))
-    candidate = Writer(llm, is_small=True).write(Assignment("factoid", "question", (passage,)))
+    writer = SimpleNamespace(run=lambda method, *given: LocalWriter(llm, {}).write(None, *given))
+    models = SimpleNamespace(writer=writer, map=lambda function, items: list(map(function, items)))
+    [candidate] = write([Assignment("factoid", "question", (passage,))], models, brief=Brief())
 
     assert (candidate.reject is None) == is_kept
     assert [(e.start_char, e.quote) for e in candidate.golden.evidence] == [(10, FACT)] * is_kept

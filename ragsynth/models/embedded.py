@@ -1,0 +1,132 @@
+"""The models of `ragsynth.local` as a writer, a judge and an embedder."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, get_type_hints
+
+from ragsynth.errors import Deferred, require_installed
+from ragsynth.local import device, embedder, hub, provider
+from ragsynth.local.checker import LocalChecker
+from ragsynth.local.judge import LocalJudge
+from ragsynth.local.writer import LocalWriter
+from ragsynth.models.gateway import Gateway
+from ragsynth.models.llm import Chat
+from ragsynth.models.prompted import PromptedModel
+from ragsynth.models.providers import litellm
+from ragsynth.protocols import Abilities, Embedder, Identity, Map, Method, Vectors
+from ragsynth.records import digest, version
+from ragsynth.settings import LOCAL
+from ragsynth.store.work import adapter
+
+_LANGUAGES = frozenset({"en", "ja"})
+
+
+class _Embedded:
+    name: str
+    flag: str
+
+    def require(self) -> None:
+        require_installed("torch", f"Unless {self.flag} names a hosted model, this")
+
+    def server(self) -> None:
+        return None
+
+    def surroundings(self) -> dict[str, str]:
+        return {}
+
+
+class EmbeddedEmbedder(_Embedded):
+    flag = "--embedder"
+
+    def __init__(self, model: str) -> None:
+        self.name = f"{LOCAL}/{model}"
+        self._model = model
+
+    def surroundings(self) -> dict[str, str]:
+        return {} if hub.as_released([self._model]) else {"files": hub.revision(self._model)}
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        self.require()
+        return embedder.embed(self._model, texts)
+
+
+class EmbeddedChat(_Embedded, Chat):
+    """The embedded writer takes a hosted model's path, through litellm and the gateway."""
+
+    flag = "--llm"
+    attempts = 1  # it always writes valid JSON, so asking again would change nothing
+
+    def endpoint(self) -> str:
+        return provider.register(litellm())
+
+
+class EmbeddedWriter(PromptedModel):
+    abilities = Abilities(
+        languages=_LANGUAGES,
+        most_at_once=1,
+        mix={"factoid": 1.0},
+        query_share=0.0,
+        expected_yield=0.5,
+        seconds_a_golden=15,
+    )
+
+    def __init__(self, llm: Chat, embedder: Embedder, prompts: Mapping[str, str]) -> None:
+        super().__init__(llm, embedder, prompts)
+        self._own = LocalWriter(llm, prompts)
+
+    def run(self, method: Method[..., Any], *args: Any, **kwargs: Any) -> Any:
+        general = partial(super().run, method)
+        own = getattr(self._own, method.name, None)
+        return own(general, *args) if own else general(*args)
+
+
+class EmbeddedJudge(_Embedded):
+    """Its price is time, so its answers are cached as a hosted model's replies are."""
+
+    name = LOCAL
+    flag = "--judge"
+    description = f"local ({', '.join((*LocalJudge.models, hub.READER))})"
+    abilities = Abilities(
+        languages=_LANGUAGES,
+        sure_of_silence=frozenset({"en"}),
+        most_at_once=1,
+        seconds_a_golden=2,
+        seconds_a_sample=3,  # half the one-thread cost on MTRAG; short references cost far less
+    )
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._judge = LocalJudge()
+        self._checker = LocalChecker(self._judge)
+
+    def can(self, method: Method[..., Any]) -> bool:
+        return self._code(method) is not None
+
+    def embeds(self, method: Method[..., Any]) -> bool:
+        return False
+
+    def surroundings(self) -> dict[str, str]:
+        self.require()
+        return {} if device.arithmetic() == "int8" else {"arithmetic": device.arithmetic()}
+
+    def identity(self, method: Method[..., Any]) -> Identity:
+        return Identity(self._judge.identity(method.name), self.surroundings())
+
+    def prepare(self, method: Method[..., Any], cases: Sequence[Sequence[Any]], map: Map) -> None:
+        return None
+
+    def run(self, method: Method[..., Any], *args: Any, **kwargs: Any) -> Any:
+        if self._gateway.gathered is not None:
+            raise Deferred
+        code, ledger = self._code(method), self._gateway.ledger
+        assert code is not None
+        answers = adapter(get_type_hints(code)["return"])
+        key = digest(version(), method.name, self.identity(method), args, length=32)
+        if (kept := ledger.recall(key)) is not None:
+            return answers.validate_python(kept)
+        answer = code(*args)
+        ledger.remember(key, answers.dump_python(answer, mode="json"))
+        return answer
+
+    def _code(self, method: Method[..., Any]) -> Callable[..., Any] | None:
+        return getattr(self._judge, method.name, None) or getattr(self._checker, method.name, None)
