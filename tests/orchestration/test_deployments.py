@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -9,16 +11,19 @@ import time
 import uuid
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from ragsynth.pipeline.workspace import write_workspace
-from tests.support.model_server import ModelServer
+from tests.support.model_server import ModelServer, Raw
 from tests.support.rag_server import JsonServer, knowing
 from tests.support.samples import sample
 
+HERE = Path(__file__).parent
+MANUAL = (HERE.parents[1] / "docs" / "prefect.md").read_text()
 PATIENCE = 240
 SETTINGS = """
 llm = "openai/scripted"
@@ -87,11 +92,9 @@ def site(tmp_path_factory):
             "ALERTS": hook.url,
         }
 
-        def start(*arguments, stdout=None, **more):
+        def start(*arguments, stdout=None, cwd=folder, **more):
             command = [sys.executable, *map(str, arguments)]
-            process = subprocess.Popen(
-                command, cwd=folder, env=env | more, stdout=stdout, text=True
-            )
+            process = subprocess.Popen(command, cwd=cwd, env=env | more, stdout=stdout, text=True)
             cleanup.callback(stop, process)
             return process
 
@@ -102,7 +105,7 @@ def site(tmp_path_factory):
         api = cleanup.enter_context(
             httpx.Client(base_url=env["PREFECT_API_URL"], timeout=60, transport=Patient())
         )
-        yield SimpleNamespace(api=api, hook=hook, model=model, start=start)
+        yield SimpleNamespace(api=api, folder=folder, hook=hook, model=model, start=start)
 
 
 def run(site, deployment, **parameters):
@@ -124,6 +127,16 @@ def run(site, deployment, **parameters):
 def made_by(site, kind, flow_run):
     asked = {"flow_runs": {"id": {"any_": [flow_run]}}}
     return site.api.post(f"/{kind}/filter", json=asked).json()
+
+
+def shows_tasks(site, flow_run, names):
+    """Task runs reach the server a little after their flow has ended."""
+    until(lambda: {task["name"] for task in made_by(site, "task_runs", flow_run)} >= names)
+
+
+def documented_tasks(flow):
+    [line] = (line for line in MANUAL.splitlines() if line.startswith(f"| `{flow}` |"))
+    return set(re.findall(r"`([\w-]+)`", line)[1:])
 
 
 def rows(cli, view, outputs, where=""):
@@ -148,7 +161,10 @@ def test_flows_write_the_rows_that_the_command_line_does(
     assert len(rows(cli, "scores", "flow")) == 50
     assert [a["key"] for a in made_by(site, "artifacts", built[1])] == ["ragsynth-quality"]
     assert "ragsynth-metrics" in [a["key"] for a in made_by(site, "artifacts", scored[1])]
-    until(lambda: len(made_by(site, "task_runs", scored[1])) == 6)
+    building, evaluating = map(documented_tasks, ("build-golden-set", "evaluate-rag"))
+    assert len(building) >= 5 and len(evaluating) >= 3
+    shows_tasks(site, built[1], building)
+    shows_tasks(site, scored[1], evaluating)
 
 
 def test_the_weekly_run_alerts_once_when_the_system_breaks(site, cli, rag, tmp_path):
@@ -193,10 +209,77 @@ def test_the_daily_monitor_alerts(site, write_jsonl, tmp_path):
     assert "0.50" in alert["text"]
 
 
-def evaluate_on(site, runner, rag, outputs, **variables):
-    code = "import sys; from flows.evaluate_rag import evaluate_rag as f; f(None, *sys.argv[1:])"
+@pytest.fixture
+def refused_once(site):
+    """The model refuses its sixth call, which ends a flow's first try."""
+    site.model.asked.clear()
+    site.model.script = lambda asked: (
+        Raw("Bad key.", status=401) if any(asked is a for a in site.model.asked[5:6]) else None
+    )
+    yield
+    site.model.script = lambda asked: None
+
+
+def repeated(model):
+    """Returns the numbers of the calls that were made again later."""
+    bodies = [asked.body for asked in model.asked]
+    return [at for at, body in enumerate(bodies) if body in bodies[at + 1 :]]
+
+
+def test_the_manuals_own_step_drops_candidates_and_its_retry_carries_on(
+    site, cli, corpus, tmp_path, refused_once
+):
+    [example] = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
+    product = (corpus / "doc00.md").read_text().split()[1]
+    script = tmp_path / "own_step.py"
+    script.write_text(f"{example}\nbuild_without({str(corpus)!r}, {product!r}, size=12)")
+    variables = {"RAGSYNTH_OUTPUTS": str(tmp_path / "outputs"), "RAGSYNTH_CACHE": "false"}
+
+    assert site.start(script, **variables).wait(PATIENCE) == 0
+    assert cli.column("SELECT status FROM runs") == ["complete"]
+    assert repeated(site.model) == [5]
+    kept = cli.column("SELECT user_input FROM goldens")
+    assert [product in question for question in kept] == [False] * 12
+    left_out = cli.column("SELECT user_input FROM rejects WHERE filter = 'flow'")
+    assert {product in question for question in left_out} == {True}
+
+
+def test_a_retried_evaluation_repeats_no_question_and_no_call(
+    site, cli, rag, tmp_path, refused_once
+):
+    flow = evaluate_on(site, "threads", rag, tmp_path / "outputs", 1, RAGSYNTH_CACHE="false")
+
+    assert flow.wait(PATIENCE) == 0
+    assert cli.column("SELECT status FROM runs WHERE kind = 'evaluate'") == ["complete"]
+    assert len(rag.received) == 12
+    assert repeated(site.model) == [5]
+
+
+def test_the_flows_of_the_first_release_still_run(site, cli, rag, corpus, write_jsonl, tmp_path):
+    """`init` copied these flows into workspaces, so the copies in released/ are never edited."""
+    log = write_jsonl([sample(n, timestamp=datetime.now(UTC).isoformat()) for n in range(2)])
+    code = f"""
+from build_golden_set import build_golden_set
+from evaluate_rag import evaluate_rag
+from monitor_rag import monitor_rag
+
+evaluate_rag("set", {rag.url!r}, refresh=True, gate=True)
+build_golden_set({str(corpus)!r}, "other", 4)
+monitor_rag({str(log)!r})
+"""
+    shutil.copytree(HERE / "released", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "ragsynth.toml").write_text(SETTINGS + "[monitor]\nshare = 1")
+
+    assert site.start("-c", code, cwd=tmp_path).wait(PATIENCE) == 0
+    complete = cli.column("SELECT kind FROM runs WHERE status = 'complete' ORDER BY started_at")
+    assert complete == ["build", "evaluate", "build", "monitor"]
+    assert len(cli.sql("FROM baselines")) == 1
+
+
+def evaluate_on(site, runner, rag, outputs, retries=0, **variables):
+    call = f"evaluate_rag.with_options(retries={retries})(target={rag.url!r})"
     variables |= {"RAGSYNTH_RUNNER": runner, "RAGSYNTH_OUTPUTS": str(outputs)}
-    return site.start("-c", code, rag.url, **variables)
+    return site.start("-c", f"from flows.evaluate_rag import evaluate_rag; {call}", **variables)
 
 
 def test_two_dask_workers_give_the_same_rows_though_one_is_killed(site, cli, rag, tmp_path):
@@ -206,9 +289,9 @@ def test_two_dask_workers_give_the_same_rows_though_one_is_killed(site, cli, rag
     scheduler = site.start(
         "-m", "dask", "scheduler", "--port", 0, "--dashboard-address", "127.0.0.1:0", *dask
     )
-    workers = [
-        site.start("-m", "dask", "worker", "--no-nanny", "--nthreads", 1, *dask) for _ in "ab"
-    ]
+    (elsewhere := tmp_path / "another" / "machine").mkdir(parents=True)
+    worker = "-m", "dask", "worker", "--no-nanny", "--nthreads", 1, *dask
+    workers = [site.start(*worker, cwd=elsewhere, PREFECT_API_URL="") for _ in "ab"]
     url = json.loads(until(lambda: address.exists() and address.read_text()))["address"]
     both_busy, go_on = threading.Event(), threading.Event()
     site.model.asked.clear()
@@ -219,7 +302,8 @@ def test_two_dask_workers_give_the_same_rows_though_one_is_killed(site, cli, rag
         go_on.wait()
 
     site.model.script = hold
-    flow = evaluate_on(site, url, rag, tmp_path / "outputs")
+    # This path leads to the store only from the flow's folder.
+    flow = evaluate_on(site, url, rag, os.path.relpath(tmp_path / "outputs", site.folder))
     until(lambda: both_busy.is_set() or flow.poll() is not None)
     workers[0].kill()
     go_on.set()
@@ -229,6 +313,7 @@ def test_two_dask_workers_give_the_same_rows_though_one_is_killed(site, cli, rag
         on_dask = rows(cli, view, "outputs", f"WHERE run_id != '{local}'")
         assert on_dask == rows(cli, view, "outputs", f"WHERE run_id = '{local}'")
     assert 48 < len(site.model.asked) <= 48 + 4
+    assert list(elsewhere.parent.rglob("*")) == [elsewhere]
     stop(workers[1])
     stop(scheduler)
 
