@@ -119,14 +119,15 @@ save_scores = published(as_task("save-scores", evaluate.save_scores))
 @contextmanager
 def _logged() -> Iterator[None]:
     """Sends our notes to the log of the present task, or else of the flow."""
-    handlers, level = log.handlers, log.level
+    handlers, level, propagate = log.handlers, log.level, log.propagate
     others = [handler for handler in handlers if not isinstance(handler, _Relay)]
     log.handlers = [*others, _Relay(get_run_logger())]
+    log.propagate = False  # Prefect's handler on the root would print each note again
     log.setLevel(logging.INFO)
     try:
         yield
     finally:
-        log.handlers = handlers
+        log.handlers, log.propagate = handlers, propagate
         log.setLevel(level)
 
 

@@ -92,9 +92,11 @@ def site(tmp_path_factory):
             "ALERTS": hook.url,
         }
 
-        def start(*arguments, stdout=None, cwd=folder, **more):
+        def start(*arguments, stdout=None, stderr=None, cwd=folder, **more):
             command = [sys.executable, *map(str, arguments)]
-            process = subprocess.Popen(command, cwd=cwd, env=env | more, stdout=stdout, text=True)
+            process = subprocess.Popen(
+                command, cwd=cwd, env=env | more, stdout=stdout, stderr=stderr, text=True
+            )
             cleanup.callback(stop, process)
             return process
 
@@ -226,16 +228,16 @@ def repeated(model):
     return [at for at, body in enumerate(bodies) if body in bodies[at + 1 :]]
 
 
-def test_the_manuals_own_step_drops_candidates_and_its_retry_carries_on(
+def test_the_manuals_own_step_drops_candidates_and_its_retry_carries_on_with_dask(
     site, cli, corpus, tmp_path, refused_once
 ):
     [example] = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
     product = (corpus / "doc00.md").read_text().split()[1]
-    script = tmp_path / "own_step.py"
-    script.write_text(f"{example}\nbuild_without({str(corpus)!r}, {product!r}, size=12)")
+    call = f"build_without({str(corpus)!r}, {product!r}, size=12)"
     variables = {"RAGSYNTH_OUTPUTS": str(tmp_path / "outputs"), "RAGSYNTH_CACHE": "false"}
+    flow = site.start("-c", f"{example}\n{call}", RAGSYNTH_RUNNER="dask", **variables)
 
-    assert site.start(script, **variables).wait(PATIENCE) == 0
+    assert flow.wait(PATIENCE) == 0
     assert cli.column("SELECT status FROM runs") == ["complete"]
     assert repeated(site.model) == [5]
     kept = cli.column("SELECT user_input FROM goldens")
@@ -267,12 +269,17 @@ evaluate_rag("set", {rag.url!r}, refresh=True, gate=True)
 build_golden_set({str(corpus)!r}, "other", 4)
 monitor_rag({str(log)!r})
 """
+    (corpus / "doc00.md").unlink()  # so that there is something to refresh
+    rag.reply = lambda body: {"answer": "Soup.", "contexts": ["The canteen serves soup."]}
     shutil.copytree(HERE / "released", tmp_path, dirs_exist_ok=True)
     (tmp_path / "ragsynth.toml").write_text(SETTINGS + "[monitor]\nshare = 1")
+    flow = site.start("-c", code, cwd=tmp_path, stderr=subprocess.PIPE)
+    said = flow.communicate(timeout=PATIENCE)[1]
 
-    assert site.start("-c", code, cwd=tmp_path).wait(PATIENCE) == 0
+    assert flow.returncode == 0, said
+    assert said.count("4 of 4 goldens") == 1
     complete = cli.column("SELECT kind FROM runs WHERE status = 'complete' ORDER BY started_at")
-    assert complete == ["build", "evaluate", "build", "monitor"]
+    assert complete == ["build", "refresh", "evaluate", "build", "monitor"]
     assert len(cli.sql("FROM baselines")) == 1
 
 
