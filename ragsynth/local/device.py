@@ -26,4 +26,6 @@ def arithmetic() -> str:
 
     if gpu := accelerator():
         return str(gpu.type)
-    return "int8" if torch.backends.quantized.engine in ("x86", "fbgemm") else "float32"
+    # The eight-bit layers need oneDNN's kernels for x86.
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return "int8" if x86 and torch.backends.mkldnn.is_available() else "float32"

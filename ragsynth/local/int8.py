@@ -1,4 +1,4 @@
-"""Eight-bit linear layers: twice the speed of float32 on a CPU, in a quarter of the memory.
+"""Eight-bit linear layers are faster than float32 on a CPU, in a quarter of the memory.
 
 Torch's own dynamic quantisation gives a whole batch one scale, so a transformer's few huge
 activations wipe out the rest, and a row's result depends on its neighbours. Here inputs and weights
@@ -6,16 +6,18 @@ are first turned by the same Hadamard rotation, which spreads the outliers and l
 it was (Ashkboos et al., arXiv:2404.00456), and each token gets a scale of its own.
 """
 
-import warnings
 from typing import Any
 
 import torch
 from scipy.linalg import hadamard
 
+from ragsynth.local import device
+
 _BLOCK = 64
 _ROTATION = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
 _ROWS_AT_A_TIME = 64  # of a weight matrix, so that the work stays in the CPU's cache
 _LEVELS = 63  # seven bits for activations: without VNNI, x86 overflows on eight
+_SHIFT = _LEVELS + 1  # makes activations unsigned, as the CPU's instruction wants them
 
 
 def _rotate(rows: Any) -> Any:
@@ -32,30 +34,34 @@ class Int8Linear(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, linear: Any) -> None:
         super().__init__()
         parts = [_quantise(rows) for rows in linear.weight.detach().split(_ROWS_AT_A_TIME)]
-        whole, scales = (torch.cat(column) for column in zip(*parts, strict=True))
-        zeros = torch.zeros(len(scales), dtype=torch.long)
-        with warnings.catch_warnings(action="ignore"):
-            quantised = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)
-            self._packed = torch.ops.quantized.linear_prepack(quantised, None)
+        whole, self._scales = (torch.cat(column) for column in zip(*parts, strict=True))
+        self._packed = torch.ops.onednn.qlinear_prepack(whole, None)
+        # Given the shift as a zero point, oneDNN on AVX2 sums the weights again in every call.
+        # So it goes in as a bias, and the scales come afterwards, which keeps the sums exact.
+        self._unshift = -_SHIFT * torch.cat([rows.sum(dim=1) for rows, _ in parts]).float()
+        self._unscaled = torch.ones(len(whole)), torch.zeros(len(whole), dtype=torch.long)
         self._bias = None if linear.bias is None else linear.bias.detach().float()
 
     def forward(self, inputs: Any) -> Any:
         rows = _rotate(inputs.reshape(-1, inputs.shape[-1]))
         scales = (rows.abs().amax(dim=1, keepdim=True) / _LEVELS).clamp_min(1e-12)
-        product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            rows.div_(scales), 1.0, _LEVELS + 1, self._packed
-        ).mul_(scales)
+        levels = rows.div_(scales).add_(_SHIFT).round_().to(torch.uint8)
+        as_floats = 1.0, 0, torch.float32, "none", (), ""
+        product = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 0, self._packed, *self._unscaled, self._unshift, *as_floats
+        )
+        product.mul_(self._scales).mul_(scales)
         if self._bias is not None:
             product.add_(self._bias)
         return product.reshape(*inputs.shape[:-1], -1)
 
 
 def place(model: Any) -> Any:
-    """Puts a model on a GPU if there is one, else in eight bits on the CPU."""
+    """Puts a model where `device` says, in the arithmetic that it names."""
     model.eval().requires_grad_(False)
-    if torch.accelerator.is_available():
-        return model.to(torch.accelerator.current_accelerator())
-    if torch.backends.quantized.engine in ("x86", "fbgemm"):
+    if gpu := device.accelerator():
+        return model.to(gpu)
+    if device.arithmetic() == "int8":
         for parent in list(model.modules()):
             for name, child in list(parent.named_children()):
                 if _worth_quantising(child):
