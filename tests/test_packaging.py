@@ -124,3 +124,11 @@ def test_the_light_install_says_what_to_install(light, corpus, command):
     [line] = light("ragsynth", *command.split(), code=2).stderr.splitlines()
 
     assert "the light install leaves out: run `pip install .`" in line
+
+
+@pytest.mark.parametrize("command", ["score samples.jsonl", "up"])
+def test_the_embedded_judge_and_prefect_say_so_too(light, write_jsonl, command):
+    write_jsonl(samples(1))
+    [line] = light("ragsynth", *command.split(), code=2).stderr.splitlines()
+
+    assert "the light install leaves out: run `pip install .`" in line

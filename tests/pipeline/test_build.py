@@ -121,6 +121,20 @@ def test_a_hopeless_build_stops_early_and_says_why(cli, model, corpus, findings,
     assert name in filters_used(cli)
 
 
+def test_one_filter_that_drops_nearly_all_stops_the_build(cli, model, tmp_path):
+    def wrong(usual):
+        return {} if usual["answer"].endswith("7 cycles") else {"answer": "7777777 cycles"}
+
+    spoil_writing(model, wrong)
+    many = write_corpus(tmp_path / "many", documents(100))
+    done = cli("build", many, "--size", 200, *FACTOIDS, code=3)
+
+    assert "`grounded` dropped" in done.stderr
+    assert "such as 'How long will" in done.stderr
+    assert cli.sql("FROM goldens")
+    assert model.steps()["write"] < 300
+
+
 def test_closed_book_drops_what_the_model_knows(cli, model, corpus):
     known = {}
 

@@ -38,3 +38,29 @@ def test_old_replies_can_be_scored_again(cli, store):
     run_id = cli.json("score", "first", "--metrics", "fast")["run_id"]
 
     assert len(list(store.samples(run_id))) == 5
+
+
+@pytest.fixture
+def stopped(cli, model, tmp_path):
+    """Resumes the run of this kind that the first release left stopped at a cap."""
+    shutil.copytree(RELEASED / "stopped", tmp_path / "outputs")
+
+    def resume(kind):
+        [run_id] = cli.column(f"SELECT run_id FROM runs WHERE kind = '{kind}'")
+        assert cli.json("resume", run_id)["status"] == "complete"
+
+    return resume
+
+
+@pytest.mark.parametrize(("kind", "faithfulness"), [("evaluate", 1), ("score", 0.5)])
+def test_a_stopped_scoring_run_resumes_from_its_saved_replies(cli, stopped, kind, faithfulness):
+    stopped(kind)
+
+    values = cli.column("SELECT value FROM scores WHERE metric = 'faithfulness'")
+    assert values == [faithfulness] * 4
+
+
+def test_a_stopped_build_resumes(cli, stopped):
+    stopped("build")
+
+    assert len(cli.sql("FROM goldens WHERE dataset = 'half'")) == 4
