@@ -87,16 +87,17 @@ def revision(name: str) -> str:
 def _snapshot(name: str, files: list[str]) -> Path:
     """Given a commit, the hub's client keeps its list of files, and needs the network no more."""
     import huggingface_hub as hub
+    from huggingface_hub import errors, utils
 
-    hub.utils.logging.set_verbosity_error()
-    hub.utils.disable_progress_bars()
+    utils.logging.set_verbosity_error()
+    utils.disable_progress_bars()
     try:
         config = hub.try_to_load_from_cache(name, "config.json")
         # A model of the user's own stays at the commit at which it was first fetched.
         commit = PINNED.get(name) or (Path(config).parent.name if isinstance(config, str) else None)
         wanted = {"revision": commit, "allow_patterns": files, "ignore_patterns": _OTHER_RUNTIMES}
         missing = []
-        with suppress(hub.errors.DryRunError):  # with no connection, the cache may yet be whole
+        with suppress(errors.DryRunError):  # with no connection, the cache may yet be whole
             listed = hub.snapshot_download(name, dry_run=True, **wanted)
             missing = [file for file in listed if file.will_download]
         if missing:

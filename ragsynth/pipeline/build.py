@@ -125,7 +125,8 @@ def keep_passed(build: Build, candidates: Sequence[Candidate]) -> None:
     wanted, outcomes = Counter(build.screening.wanted), []
     for _, written in build.round:
         kind = written.golden.question_type
-        each = back.get((written.passages, kind)) or written.rejected("flow", "a step left it out")
+        left_out = written if written.reject else written.rejected("flow", "a step left it out")
+        each = back.get((written.passages, kind), left_out)
         if each.reject is None and wanted[kind] <= 0:
             each = each.rejected("surplus", f"the set has enough {kind} questions")
         wanted[kind] -= each.reject is None

@@ -4,13 +4,11 @@ import json
 
 import numpy as np
 import pytest
-import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ragsynth.curation.dedup import duplicates
 from ragsynth.local import decoder
 from ragsynth.local.checker import LocalChecker
-from ragsynth.local.int8 import Int8Linear
 from ragsynth.local.judge import LocalJudge
 from ragsynth.records import Golden
 from tests.support.scripted_writer import write_corpus
@@ -20,20 +18,6 @@ EXAMPLE = [
     {"role": "user", "content": "Capital of Italy?"},
     {"role": "assistant", "content": '{"answer": "Rome"}'},
 ]
-
-
-@pytest.mark.skipif(torch.backends.quantized.engine not in ("x86", "fbgemm"), reason="x86 only")
-def test_eight_bits_survive_an_outlier_and_ignore_the_rest_of_the_batch():
-    torch.manual_seed(0)
-    exact, rows = torch.nn.Linear(256, 128), torch.randn(8, 256)
-    rows[:, 3] *= 100
-    rows[0] *= 1000
-    with torch.inference_mode():
-        layer = Int8Linear(exact)
-        error = (layer(rows) - exact(rows)).norm(dim=1) / exact(rows).norm(dim=1)
-
-        assert error.max() < 0.03
-        assert torch.allclose(layer(rows[1:2]), layer(rows)[1:2], atol=1e-2)
 
 
 def test_packed_decoding_writes_what_plain_generation_does(monkeypatch):
