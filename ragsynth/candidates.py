@@ -19,6 +19,14 @@ class Passage:
         return self.chunk.text
 
     @property
+    def titled(self) -> str:
+        return f"{self.topic}\n{self.text}"
+
+    def overlaps(self, other: "Passage") -> bool:
+        a, b = self.chunk, other.chunk
+        return a.doc_id == b.doc_id and a.start_char < b.end_char and b.start_char < a.end_char
+
+    @property
     def fact(self) -> str:
         return self.text[slice(*self.focus)]
 

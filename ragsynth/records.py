@@ -9,9 +9,11 @@ from functools import cache
 from importlib import metadata
 from typing import Literal
 
-QuestionType = Literal["factoid", "reasoning", "multi_hop", "unanswerable"]
+QuestionType = Literal[
+    "factoid", "how_to", "explanation", "comparison", "reasoning", "multi_hop", "unanswerable"
+]
 Style = Literal["question", "query"]
-Origin = Literal["generated", "imported", "edited"]
+Origin = Literal["generated", "imported", "edited", "asked"]
 ScoreStatus = Literal["scored", "not_applicable", "target_failed", "judge_failed"]
 RunStatus = Literal["running", "stopped", "failed", "complete"]
 RunKind = Literal["ingest", "build", "import", "refresh", "evaluate", "score", "monitor"]
@@ -91,6 +93,8 @@ class Golden:
     reference_context_ids: tuple[str, ...] = ()
     group: str | None = None
     tags: dict[str, str] = field(default_factory=dict)
+    key_facts: tuple[str, ...] = ()  # the statements that a right answer must give
+    key_fact_hops: tuple[int, ...] = ()  # for each of those, the hop of the evidence that gives it
 
     @property
     def hops(self) -> list[list[Evidence]]:

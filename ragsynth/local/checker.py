@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from ragsynth.candidates import Candidate, CheckResult, OtherPassage, Passage
 from ragsynth.errors import ModelFailure, TooLong
 from ragsynth.local import nli
-from ragsynth.local.hub import ENGLISH, MULTILINGUAL
+from ragsynth.local.hub import ENGLISH, MULTILINGUAL, RANKER
 from ragsynth.local.judge import LocalJudge
 from ragsynth.local.reader import read
 from ragsynth.local.vagueness import invents_a_name, says_nothing, unclear
@@ -38,6 +38,9 @@ class LocalChecker:
 
     def check(self, candidates: Sequence[Candidate], min_support: float) -> list[CheckResult]:
         return list(map(replace(self, min_support=min_support)._result, candidates))
+
+    def rank(self, question: str, texts: Sequence[str]) -> list[float]:
+        return [nli.log_odds(RANKER, question[:300], nli.head(text)) for text in texts]
 
     def paraphrases(self, first: str, second: str) -> bool:
         """In English one direction will do, since a rewording often drops a detail."""

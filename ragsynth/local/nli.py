@@ -35,6 +35,11 @@ def log_odds(name: str, first: str, second: str) -> float:
         return float(logits[entailed] - others.logsumexp(0))
 
 
+def head(text: str, size: int = 1100) -> str:
+    """Returns the text's first bytes, which follow its tokens better than characters do."""
+    return text.encode(errors="replace")[:size].decode(errors="ignore")
+
+
 @cache
 def _model(name: str) -> tuple[Any, Callable[[Any], Any], int | None]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
