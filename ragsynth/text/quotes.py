@@ -6,21 +6,22 @@ from bisect import bisect_right
 from functools import cached_property
 
 from ragsynth.text.sentences import Span
-from ragsynth.text.words import CJK
+from ragsynth.text.words import CJK, MARKS
 
 # Letters and digits, and the signs that change their meaning: 3.0, -5, < 40, C++.
 _PIECE = re.compile(
-    r"[^\W_]+(?:[\u0300-\u036f\u3099\u309a]+[^\W_]*)*"
+    rf"[^\W_]+(?:[{MARKS}]+[^\W_]*)*"
     r"|(?<=\d)[.．:/](?=\d)|(?<![\w)\-])[-−](?=\d)|[%％$€£¥￥≤≥]"
     r"|(?:(?<=\s)<|(?<=\w )>)=?(?= ?\d)|(?<=[A-Za-z])(?:\+\+?|#)(?![\w+])"
 )
 _SIGN = re.compile(r"[%$<>+#]|[-.:/]\d")  # wherever _PIECE could keep a sign in ASCII text
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
-_WORD_CHARACTER = re.compile(rf"[^\W_{CJK}]")
+_WORD_CHARACTER = re.compile(rf"[^\W_{CJK}]|(?![\u3099\u309a])[{MARKS}]")
+_MARK = re.compile(f"[{MARKS}ﾞﾟ]")
 
 
 def fold(text: str) -> str:
-    """The text's letters and digits alone, in one case and width."""
+    """The text's letters, their marks and its digits alone, in one case and width."""
     if text.isascii() and not _SIGN.search(text):  # the usual case, many times faster
         return text.encode().translate(None, _NOT_ALPHANUMERIC).decode().lower()
     return _plain("".join(_PIECE.findall(text)))
@@ -43,9 +44,10 @@ class Haystack:
         at = self.folded.find(needle) if needle else -1
         while at >= 0:
             start, end = self._offset(at), self._offset(at + len(needle) - 1) + 1
-            while end < len(self.text) and _is_mark(self.text[end]):
+            while _MARK.match(self.text, end):  # those that folding joined to the last letter
                 end += 1
-            if not (self._inside_a_word(start) or self._inside_a_word(end)):
+            lacks_a_mark = _MARK.match(self.folded, at + len(needle))
+            if not (lacks_a_mark or self._inside_a_word(start) or self._inside_a_word(end)):
                 spans.append(self._with_punctuation(start, end, quote.strip()))
             at = self.folded.find(needle, at + 1)
         return spans
@@ -95,7 +97,3 @@ class Haystack:
 
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _is_mark(character: str) -> bool:
-    return bool(unicodedata.combining(character)) or character in "ﾞﾟ"

@@ -20,7 +20,9 @@ _BEFORE_A_NUMBER = re.compile(
     r"\b(?:Nos?|p|Sec|Art|Ch|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)$"
 )
 _LIST_NUMBER = re.compile(r"[\s#*]*\d{1,3}(?:\.\d{1,3})*")
-_OPENS_A_BLOCK = re.compile(r"[ \t]*(?:[-*+•・]\s|\d{1,3}[.)]\s|[#|>`]|\r?\n|$)")
+_OPENS_A_BLOCK = re.compile(
+    r"[ \t]*(?:[-*+•・]\s|\d{1,3}[.)]\s|[#|>]|`{3,}+(?![^`\n]*`)|~~~|\r?\n|$)"
+)
 # Not 'argv[1]', nor 'the range [1, 5]'.
 _CITED = re.compile(
     r"(?<!\bis|\bof|\bin|\bto)(?<!\bare)(?<!range)(?<!interval)"

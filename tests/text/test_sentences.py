@@ -25,3 +25,16 @@ def test_spans_are_in_order_and_lose_only_space():
         text = "".join(rng.choices(["Dr", "a", "B", ".", " ", "\n", "。", "橋", "1", "」"], k=30))
         kept = "".join(text[start:end] for start, end in sentence_spans(text))
         assert "".join(kept.split()) == "".join(text.split())
+
+
+WRAPPED = "When the server is slow to answer, you can raise the limit with"
+
+
+@pytest.mark.parametrize("rest", ["`--timeout` or a setting.", "```a`` b``` too."])
+def test_inline_code_goes_on_with_a_wrapped_line(rest):
+    assert sentences(f"{WRAPPED}\n{rest}") == [f"{WRAPPED}\n{rest}"]
+
+
+@pytest.mark.parametrize("fence", ["```", "  ````toml", "~~~"])
+def test_a_fence_opens_a_block(fence):
+    assert sentences(f"{WRAPPED}\n{fence}\nA = 1")[0] == WRAPPED
