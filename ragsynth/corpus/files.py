@@ -2,11 +2,14 @@
 
 import io
 import os
+import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ragsynth.corpus.parsed import BadDocument
+from ragsynth.errors import InputError
+from ragsynth.progress import log
 from ragsynth.settings.corpus import CorpusSettings
 
 MB = 1_000_000
@@ -23,6 +26,37 @@ def find_files(folder: Path, ignore: Sequence[Path]) -> Iterator[Path]:
             yield from find_files(path, ignore)
         else:
             yield path
+
+
+def selected(found: list[Path], root: Path, settings: CorpusSettings) -> list[Path]:
+    """Returns the files that `include` names and `exclude` does not."""
+    names = {p: p.relative_to(root).as_posix().lower() + "/" * p.is_dir() for p in found}
+    kept = set(names.values())
+    for setting, patterns in (("include", settings.include), ("exclude", settings.exclude)):
+        if not (patterns and kept):
+            continue
+        matched = _matching(patterns, kept, setting)
+        kept = matched if setting == "include" else kept - matched
+        if not kept:
+            raise InputError(
+                f"The setting corpus.{setting} = {list(patterns)} leaves no file in {root}. "
+                "Patterns are matched against paths within that folder, such as "
+                f"{found[0].relative_to(root).as_posix()!r}. Change or remove them."
+            )
+        for pattern in patterns:
+            if not _matching([pattern.removeprefix("!")], names.values(), setting):
+                log.warning("The pattern %r of corpus.%s matches no file.", pattern, setting)
+    return [path for path in found if names[path] in kept]
+
+
+def _matching(patterns: Sequence[str], names: Iterable[str], setting: str) -> set[str]:
+    from pathspec import PathSpec  # the light install lacks it
+
+    lines = [re.sub(r"^(!?)\./", r"\1/", p.lower().replace("\\", "/")) for p in patterns]
+    try:
+        return set(map(str, PathSpec.from_lines("gitignore", lines).match_files(names)))
+    except (ValueError, re.error) as error:
+        raise InputError(f"The setting corpus.{setting} has a bad pattern: {error}.") from None
 
 
 def check_place(path: Path, root: Path) -> None:

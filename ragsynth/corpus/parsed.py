@@ -64,8 +64,8 @@ def assemble(paragraphs: Iterable[TextBlock], title: str = "") -> Parsed:
 
 
 def opening_heading(blocks: list[Block]) -> str:
-    """A heading near the top that no later one outranks names the document."""
-    top = min((block.level for block in blocks if block.kind == "heading"), default=0)
+    """A heading of the first level near the top names the document. A subheading never does."""
+    top = min([1, *(block.level for block in blocks if block.kind == "heading")])
     return next((b.name for b in blocks[:3] if b.kind == "heading" and b.level == top), "")
 
 

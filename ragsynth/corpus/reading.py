@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from ragsynth.progress import log, progress
 from ragsynth.records import Chunk, Corpus, Document, digest
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.store.cache import Cache
+from ragsynth.text.titles import name_as_title
 
 _REASONS_SHOWN = 5
 
@@ -37,6 +37,8 @@ def read_corpus(
         root.stat()
         ignored = [folder.resolve() for folder in ignore]
         found = list(files.find_files(root, ignored)) if is_folder else [root]
+        if is_folder and (settings.include or settings.exclude):
+            found = files.selected(found, root, settings)
     except OSError as error:
         raise InputError(
             f"Cannot read the corpus {path}: {error.strerror}. Give a folder of documents, "
@@ -58,7 +60,7 @@ def read_corpus(
                     continue
                 if content.warning:
                     log.warning("%s: %s", place, content.warning)
-                title = content.title or _readable(doc_id)
+                title = content.title or name_as_title(doc_id)
                 documents.append(Document(doc_id, title, content.text, digest(content.text)))
                 chunks += chunk_document(documents[-1], content, settings.chunk_size)
             advance(1)
@@ -126,12 +128,6 @@ def _printable(name: Path | str) -> str:
     """A name that is not UTF-8 arrives with surrogates. Escaping keeps two such names apart."""
     text = name.as_posix() if isinstance(name, Path) else name
     return text.encode(errors="backslashreplace").decode()
-
-
-def _readable(doc_id: str) -> str:
-    stem = re.sub(r"\.[A-Za-z]\w{0,7}$", "", PurePosixPath(doc_id).name)
-    words = one_line(re.sub(r"_|(?<!\d)-|-(?!\d)", " ", stem))
-    return words[:1].upper() + words[1:] or doc_id
 
 
 def _nothing_read(path: Path, skipped: list[Document]) -> str:

@@ -14,6 +14,7 @@ from ragsynth.errors import InputError
 from ragsynth.records import digest
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.store.cache import Cache
+from ragsynth.text.titles import has_title
 
 DEFAULTS = CorpusSettings()
 REPOSITORY = Path(__file__).parents[2]
@@ -167,3 +168,43 @@ def test_text_formats_do_not_import_the_partitioners(folder):
 def test_the_sample_corpora_are_read_whole(language, count):
     documents = read_corpus(REPOSITORY / "corpora" / language, DEFAULTS).documents
     assert [document.status for document in documents] == ["read"] * count
+
+
+PAGES = ["a.md", "api/b.txt", "api/v1/c.MD", "drafts/d.md", "team/api/e.txt", "team/drafts/f.md"]
+
+
+@pytest.mark.parametrize(
+    ("patterns", "kept"),
+    [
+        ({"include": ["*.md"]}, "acdf"),
+        ({"include": "api/**, ./a.md"}, "abc"),
+        ({"exclude": ["drafts/"]}, "abce"),
+        ({"exclude": ["team\\drafts", "*.txt"]}, "acd"),
+        ({"include": ["**/*.md"], "exclude": ["drafts", "!f.md"]}, "acf"),
+    ],
+)
+def test_patterns_choose_the_files(folder, patterns, kept):
+    write(folder, dict.fromkeys(PAGES, "Some text."))
+    corpus = read_corpus(folder, CorpusSettings(**patterns))
+    assert "".join(Path(d.doc_id).stem for d in corpus.documents) == kept
+
+
+@pytest.mark.parametrize(("setting", "pattern"), [("include", "*.pdf"), ("exclude", "*")])
+def test_patterns_that_leave_nothing_are_named(folder, setting, pattern):
+    write(folder, dict.fromkeys(PAGES, "Some text."))
+    with pytest.raises(InputError, match=f"corpus.{setting} .* leaves no file .* 'a.md'"):
+        read_corpus(folder, CorpusSettings(**{setting: [pattern]}))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "title", "is_real"),
+    [
+        ("rate_limits.md", "## Bursts\n\nTen.\n\n## Quotas\n\nMore.", "Rate limits", False),
+        ("rate_limits.html", "<h2>Bursts</h2><p>Ten a second.</p>", "Rate limits", False),
+        ("rate_limits.md", "# Rate limits\n\nTen.", "Rate limits", True),
+        ("7.md", "# Quotas\n\n## Bursts\n\nTen.", "Quotas", True),
+    ],
+)
+def test_a_subheading_is_no_title(read, name, text, title, is_real):
+    document, _ = read(name, text)
+    assert (document.title, has_title(document)) == (title, is_real)

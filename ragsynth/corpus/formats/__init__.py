@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ragsynth.corpus.parsed import BadDocument, Parsed
 
 # Part of the cache key: raise it when a reader gives another result for the same bytes.
-READER_VERSION = 7
+READER_VERSION = 8
 
 
 class Format(NamedTuple):
