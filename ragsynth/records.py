@@ -18,6 +18,8 @@ ScoreStatus = Literal["scored", "not_applicable", "target_failed", "judge_failed
 RunStatus = Literal["running", "stopped", "failed", "complete"]
 RunKind = Literal["ingest", "build", "import", "refresh", "evaluate", "score", "monitor"]
 
+REVIEW = "review"  # the tag on a golden that needs a person's attention
+
 
 def digest(*parts: object, length: int = 16) -> str:
     """A stable id for any JSON-like content."""
@@ -108,6 +110,12 @@ class Golden:
     @property
     def answerable(self) -> bool:
         return self.question_type != "unanswerable"
+
+    @property
+    def outgrew_its_id(self) -> bool:
+        """An id that a build gave still tells what it stood for, in any store."""
+        is_built = self.origin in ("generated", "asked")
+        return is_built and self.golden_id != golden_id(self.user_input, self.reference)
 
     @property
     def cluster(self) -> str:

@@ -16,6 +16,7 @@ _SHARED: Fields = {
     "id": ("id", "golden_id"),
     **{name: (name,) for name in ("group", "question_type", "style", "language", "origin")},
     **{name: (name,) for name in ("evidence", "verbatim")},
+    **{name: (name,) for name in ("key_facts", "key_fact_hops", "key_facts_hash")},
 }
 SAMPLE_FIELDS: Fields = {
     **_SHARED,

@@ -7,6 +7,9 @@ from ragsynth.records import Golden
 from ragsynth.sheets.cells import as_json, tidy
 from ragsynth.sheets.columns import tag_column
 from ragsynth.sheets.evidence import evidence_cell
+from ragsynth.sheets.key_facts import key_facts_hash
+
+_OPTIONAL = ("key_facts", "key_fact_hops", "key_facts_hash", "verbatim")
 
 
 def golden_rows(goldens: Iterable[Golden]) -> list[dict[str, Any]]:
@@ -14,10 +17,8 @@ def golden_rows(goldens: Iterable[Golden]) -> list[dict[str, Any]]:
     goldens = list(goldens)
     tags = sorted({name for golden in goldens for name in golden.tags})
     rows = [_row(golden, tags) for golden in goldens]
-    if not any(row["verbatim"] for row in rows):
-        for row in rows:
-            del row["verbatim"]
-    return rows
+    unused = {name for name in _OPTIONAL if not any(row[name] for row in rows)}
+    return [{name: cell for name, cell in row.items() if name not in unused} for row in rows]
 
 
 def _row(golden: Golden, tags: list[str]) -> dict[str, Any]:
@@ -25,6 +26,7 @@ def _row(golden: Golden, tags: list[str]) -> dict[str, Any]:
         "id": golden.golden_id,
         "user_input": golden.user_input,
         "reference": golden.reference,
+        "key_facts": list(golden.key_facts),
         "reference_contexts": golden.reference_contexts,
         "reference_context_ids": list(golden.reference_context_ids),
         "question_type": golden.question_type,
@@ -36,10 +38,12 @@ def _row(golden: Golden, tags: list[str]) -> dict[str, Any]:
     }
     # Reading tidies each cell and takes an empty one for no value. This holds what that would lose.
     verbatim = {name: text for name, text in row.items() if isinstance(text, str) and _lost(text)}
-    ids = row["reference_context_ids"]
-    if any(map(_lost, ids)):
-        verbatim["reference_context_ids"] = ids
+    for name in ("reference_context_ids", "key_facts"):
+        if any(map(_lost, row[name])):
+            verbatim[name] = row[name]
     row["evidence"] = evidence_cell(golden.evidence)
+    row["key_fact_hops"] = list(golden.key_fact_hops)
+    row["key_facts_hash"] = key_facts_hash(golden) if golden.key_facts else ""
     row["verbatim"] = as_json(verbatim) if verbatim else ""
     return row
 

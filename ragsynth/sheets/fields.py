@@ -3,19 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any, TypeVar, cast, get_args
 
 from ragsynth.errors import InputError
-from ragsynth.records import Evidence, Golden, Origin, QuestionType, Reply, Style, golden_id
-from ragsynth.sheets.cells import as_list, as_text
+from ragsynth.records import REVIEW, Evidence, Golden, Origin, QuestionType, Reply, Style, golden_id
+from ragsynth.sheets.cells import as_list, as_text, is_empty
 from ragsynth.sheets.columns import Fields, tag_name
 from ragsynth.sheets.evidence import merge_evidence, stored_evidence
+from ragsynth.sheets.key_facts import without_stale_facts
 from ragsynth.sheets.rows import Row, header_key, listed
 from ragsynth.text.words import language
 
 Value = TypeVar("Value")
 
 _TEXT_KEYS = ("text", "page_content", "content")
+_BULLET = re.compile(r"^(?:[-*•]\s+|・)")
 _TYPES = {header_key(name): name for name in get_args(QuestionType)}
 _LANGUAGES = {
     "en": re.compile(r"en([-_]\w+)?|english|英語", re.IGNORECASE),
@@ -41,23 +44,36 @@ class RowFields:
         question = self._question()
         reference = self._text("reference")
         kind = self._text("question_type") or "factoid"
-        return Golden(
+        is_export = {"evidence", "origin", "id"} <= self._columns.keys()
+        has_no_spans = is_empty(self.row.values.get("evidence"))
+        stored = self._optional("evidence", stored_evidence) or ()
+        golden = Golden(
             golden_id=self.own_id or golden_id(question, reference),
             user_input=question,
             reference=reference,
-            evidence=self._evidence(),
+            evidence=self._evidence(stored),
             question_type=_TYPES.get(header_key(kind), kind),
             language=_language(self._text("language")) or language(question),
             origin=cast(Origin, self._choice("origin", get_args(Origin)) or "imported"),
             style=cast(Style, self._choice("style", get_args(Style)) or "question"),
-            reference_context_ids=self._ids("reference_context_ids") or (),
+            reference_context_ids=self._texts("reference_context_ids", _ids) or (),
+            key_facts=self._texts("key_facts", _facts) or (),
+            key_fact_hops=self._read("key_fact_hops", _hops) or (),
             group=self._text("group"),
             tags=self._tags(),  # last: by now the fields have taken or given back their columns
         )
+        golden = without_stale_facts(golden, self._text("key_facts_hash") or "", stored)
+        # An export has spans beside all of its contexts, so a person filled these in.
+        if is_export and has_no_spans and golden.evidence and REVIEW in golden.tags:
+            tags = {name: text for name, text in golden.tags.items() if name != REVIEW}
+            return replace(
+                golden, tags=tags, origin=golden.origin if golden.outgrew_its_id else "edited"
+            )
+        return golden
 
     def reply(self) -> Reply:
         contexts = self._read("retrieved_contexts", _contexts)
-        ids = self._ids("retrieved_context_ids")
+        ids = self._texts("retrieved_context_ids", _ids)
         if ids is None and contexts and all(own_id for own_id, _ in contexts):
             ids = tuple(own_id for own_id, _ in contexts)
         return Reply(
@@ -78,8 +94,7 @@ class RowFields:
         cause = "the question is empty. Fill it in, or delete the row."
         raise self.row.problem(self._columns["user_input"], cause)
 
-    def _evidence(self) -> tuple[Evidence, ...]:
-        stored = self._optional("evidence", stored_evidence) or ()
+    def _evidence(self, stored: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
         contexts = self._read("reference_contexts", _contexts)
         return stored if contexts is None else merge_evidence(stored, [t for _, t in contexts])
 
@@ -98,12 +113,12 @@ class RowFields:
         exported = self._verbatim.get(column)
         return exported if isinstance(exported, str) and as_text(exported) == text else text or None
 
-    def _ids(self, field: str) -> tuple[str, ...] | None:
-        ids = self._read(field, _ids)
+    def _texts(self, field: str, parse: Callable[[Any], tuple[str, ...]]) -> tuple[str, ...] | None:
+        texts = self._read(field, parse)
         exported = self._verbatim.get(field)
-        if isinstance(exported, list) and tuple(filter(None, map(as_text, exported))) == ids:
+        if isinstance(exported, list) and tuple(filter(None, map(as_text, exported))) == texts:
             return tuple(map(str, exported))
-        return ids
+        return texts
 
     def _choice(self, field: str, choices: tuple[str, ...]) -> str | None:
         return self._optional(field, lambda cell: _among(as_text(cell).lower(), choices))
@@ -164,6 +179,22 @@ def _ids(cell: Any) -> tuple[str, ...]:
             )
         items = items[0].split("\n")
     return tuple(filter(None, map(_one_text, items)))
+
+
+def _facts(cell: Any) -> tuple[str, ...]:
+    items = as_list(cell)
+    if isinstance(cell, str) and items == [as_text(cell)]:
+        items = [_BULLET.sub("", line.strip()) for line in items[0].split("\n")]
+    return tuple(filter(None, map(_one_text, items)))
+
+
+def _hops(cell: Any) -> tuple[int, ...]:
+    hops = list(map(as_text, as_list(cell)))
+    if not all(map(str.isdecimal, hops)):
+        raise ValueError(
+            "this needs a hop's number for each key fact, as in [1, 1, 2], or nothing."
+        )
+    return tuple(map(int, hops))
 
 
 def _language(text: str | None) -> str | None:

@@ -26,7 +26,12 @@ _Spans = tuple[Evidence, ...]
 
 def record(kind: type[Record], row: Row, **more: Any) -> Record:
     shape: Any = kind
-    values = {field.name: row[field.name] for field in fields(shape) if field.name in row}
+    # A list column is NULL in the rows that were written before it was added.
+    values = {
+        field.name: () if row[field.name] is None and field.default == () else row[field.name]
+        for field in fields(shape)
+        if field.name in row
+    }
     made: Record = shape(
         **{name: tuple(v) if isinstance(v, list) else v for name, v in (values | more).items()}
     )

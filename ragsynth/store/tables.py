@@ -26,6 +26,7 @@ _TYPES = {
     "bool": pa.bool_(),
     "time": pa.timestamp("us", tz="UTC"),
     "list": pa.list_(pa.string()),
+    "ints": pa.list_(pa.int64()),
     "map": pa.map_(pa.string(), pa.string()),
 }
 
@@ -40,7 +41,7 @@ def _schema(columns: str) -> pa.Schema:
 
 _SET = "dataset version:int"
 _GOLDEN = """golden_id user_input reference reference_contexts:list question_type language origin
-    style reference_context_ids:list group tags:map"""
+    style reference_context_ids:list group tags:map key_facts:list key_fact_hops:ints"""
 
 SCHEMAS = {
     "runs": _schema(

@@ -92,7 +92,7 @@ def _sql_type(kind: pa.DataType) -> str:
     if pa.types.is_map(kind):
         return "MAP(VARCHAR, VARCHAR)"
     if pa.types.is_list(kind):
-        return "VARCHAR[]"
+        return f"{_sql_type(kind.value_type)}[]"
     return "TIMESTAMPTZ" if pa.types.is_timestamp(kind) else str(kind)
 
 

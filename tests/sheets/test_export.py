@@ -24,6 +24,7 @@ PIECES = [
     ],
 ]
 TAGS = ["topic", "Topic", "id", "Answer", "response", "evidence", "timestamp", "Unnamed: 0", ""]
+TAGS += ["key_facts"]
 
 
 def random_goldens(seed):
@@ -38,7 +39,13 @@ def random_goldens(seed):
         return Evidence(hop, text(), *anchor)
 
     tags = [*TAGS, text(), text(), text()]
-    return [
+
+    def with_facts(golden):
+        facts = tuple(text() for _ in range(rng.randint(0, 3)))
+        hops = tuple(rng.choice(golden.evidence).hop for _ in facts if golden.evidence)
+        return replace(golden, key_facts=facts, key_fact_hops=hops)
+
+    goldens = [
         Golden(
             golden_id=f"{text()}{number:03d}x{text()}",
             user_input=text() + rng.choice(["Why?", "7", "何"]) + text(),
@@ -46,7 +53,7 @@ def random_goldens(seed):
             evidence=tuple(span(rng.randint(1, 3)) for _ in range(rng.randint(0, 4))),
             question_type=rng.choice(["factoid", "multi_hop", "unanswerable", "My own"]),
             language=rng.choice(["en", "ja", "other"]),
-            origin=rng.choice(["generated", "imported", "edited"]),
+            origin=rng.choice(["generated", "imported", "edited", "asked"]),
             style=rng.choice(["question", "query"]),
             reference_context_ids=tuple(text() for _ in range(rng.randint(0, 2))),
             group=rng.choice([None, text()]),
@@ -54,6 +61,7 @@ def random_goldens(seed):
         )
         for number in range(30)
     ]
+    return list(map(with_facts, goldens))
 
 
 @pytest.mark.parametrize("extension", ["csv", "tsv", "xlsx", "json", "jsonl", "parquet"])
@@ -101,3 +109,15 @@ def test_an_edit_wins_over_the_verbatim_text():
 def test_damaged_evidence_is_named():
     with pytest.raises(InputError, match="row 1, column 'evidence'"):
         edited(evidence='[{"hop": 1, "quote": "30')
+
+
+def test_a_set_without_key_facts_has_no_columns_for_them():
+    assert not [name for name in golden_rows([GOLDEN])[0] if name.startswith("key_fact")]
+
+
+@pytest.mark.parametrize(
+    "cell", ['["It is free.", "It is 1, or 2."]', "- It is free.\n\nIt is 1, or 2."]
+)
+def test_a_person_gives_key_facts(cell):
+    [golden] = goldens_from_rows([{"question": "Why?", "answer": "So.", "Key Facts": cell}])
+    assert (golden.key_facts, golden.tags) == (("It is free.", "It is 1, or 2."), {})

@@ -6,6 +6,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+from ragsynth.records import Golden
+from ragsynth.store.conversion import record
 from ragsynth.store.run_file import read_run
 from ragsynth.store.store import Store
 
@@ -64,3 +66,21 @@ def test_a_stopped_build_resumes(cli, stopped):
     stopped("build")
 
     assert len(cli.sql("FROM goldens WHERE dataset = 'half'")) == 4
+
+
+def test_key_facts_are_stored_beside_rows_that_have_none(cli, store, write_jsonl, tmp_path):
+    row = {"question": "Why?", "answer": "So.", "reference_contexts": ["So."], "origin": "edited"}
+    row |= {"key_facts": ["It is so."], "key_fact_hops": [1], "reference": "So."}
+    file = write_jsonl([row | {"retrieved_contexts": ["So."]}])
+    cli("import", file, "--name", "new")
+    run_id = cli.json("score", file, "--metrics", "fast")["run_id"]
+    cli("export", "--run", run_id, tmp_path / "run.json")
+
+    for view in ("goldens", "replies"):
+        shown = cli.sql(f"SELECT DISTINCT key_facts, key_fact_hops FROM {view} ORDER BY 1")
+        assert [list(each.values()) for each in shown] == [[["It is so."], [1]], [None, None]]
+    [sample] = read_run(tmp_path / "run.json").samples
+    for golden in (sample.golden, *store.golden_set("new").goldens):
+        assert (golden.key_facts, golden.key_fact_hops) == (("It is so.",), (1,))
+    old = store.rows("FROM goldens WHERE dataset = 'set'")[0]
+    assert record(Golden, old).key_facts == store.golden_set("set").goldens[0].key_facts == ()
