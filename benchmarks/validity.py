@@ -3,24 +3,23 @@
     python -m benchmarks.validity DATA qed-nq --size 200 --outputs DIR
     python -m benchmarks.validity DATA covid-qa --size 100 --documents 20 --outputs DIR
 
-The build gets the corpus alone. Run it again with the same DIR and the model's replies are reused.
+The build gets the corpus alone. Run it again with the same DIR and the set is reused.
 """
 
 import argparse
 import json
 import logging
-import random
+import time
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import kendalltau
+from scipy.stats import kendalltau, sem
 
 import ragsynth
 from benchmarks.retrievers import NAMES, Retrievers
-from ragsynth.curation.bias import mean_of, traits_of
-from ragsynth.curation.overlap import REACH
 from ragsynth.store.store import Store
-from ragsynth.text.quotes import Haystack
+from ragsynth.text.terms import stems
 
 RESAMPLES = 2000
 
@@ -30,17 +29,23 @@ def lines(path):
 
 
 def answers_of(golden):
-    """Where the reference starts in each alternative, or else where the quote does."""
-    return [
-        (span.doc_id, span.start_char + (Haystack(span.quote).find(golden.reference) or (0,))[0])
-        for span in golden.evidence
+    """The middle of each alternative for the golden's longest hop."""
+    hop = max(golden.hops, key=lambda spans: len(spans[0].quote))
+    return [(span.doc_id, (span.start_char + span.end_char) // 2) for span in hop]
+
+
+def asks_its_title(question, title):
+    """Whether it has no content word but the title's, and those that ask for a definition."""
+    return set(stems(question)) <= set(stems(f"{title} mean meaning definition define term"))
+
+
+def same_order(hits, real):
+    """Of the pairs of retrievers that real questions separate at 95%, those in the same order."""
+    pairs = [
+        (real[:, a] - real[:, b], hits[:, a] - hits[:, b]) for a, b in combinations(range(12), 2)
     ]
-
-
-def traits(asked, texts, titles):
-    """What `balance` measures, of a person's question."""
-    near = texts[asked["doc_id"]][max(0, asked["start"] - REACH) : asked["end"] + REACH]
-    return traits_of(asked["user_input"], near, titles[asked["doc_id"]])
+    apart = [(people, ours) for people, ours in pairs if abs(people.mean()) > 1.96 * sem(people)]
+    return sum(people.mean() * ours.mean() > 0 for people, ours in apart), len(apart)
 
 
 def row(name, hits, real, rng):
@@ -51,9 +56,11 @@ def row(name, hits, real, rng):
     low, high = np.nanpercentile(taus, [2.5, 97.5])
     rates, truth = hits.mean(axis=0), real.mean(axis=0)
     lead = 100 * (rates[2::4].mean() - rates[0::4].mean())
+    larger = 100 * (rates[8:].mean() - rates[:4].mean())
+    same, apart = same_order(hits, real)
     return (
         f"| {name} | {len(hits)} | {kendalltau(rates, truth)[0]:.2f} ({low:.2f} to {high:.2f}) "
-        f"| {100 * np.abs(rates - truth).mean():.1f} | {lead:+.1f} |"
+        f"| {same} of {apart} | {lead:+.1f} | {larger:+.1f} |"
     )
 
 
@@ -73,11 +80,12 @@ def main():
     corpus = given.outputs / f"{given.corpus}.jsonl"
     corpus.parent.mkdir(parents=True, exist_ok=True)
     corpus.write_text("".join(json.dumps(document) + "\n" for document in documents))
-    sets = {}
-    for name, build in (("curated", {}), ("raw", {"filters": "none"})):
-        dataset = f"{given.corpus}-{name}"
-        ragsynth.build(corpus, dataset, given.size, outputs=given.outputs, build=build)
-        sets[name] = Store(given.outputs).golden_set(dataset).goldens
+    store = Store(given.outputs)
+    if not store.versions(given.corpus):
+        started = time.process_time()
+        ragsynth.build(corpus, given.corpus, given.size, outputs=given.outputs)
+        print(f"{(time.process_time() - started) / given.size:.1f} CPU seconds a golden")
+    built = Store(given.outputs).golden_set(given.corpus).goldens
 
     titles = {document["doc_id"]: document["title"] for document in documents}
     asked = [each for each in lines(folder / "questions.jsonl") if each["doc_id"] in titles]
@@ -85,18 +93,15 @@ def main():
     real = retrievers.hits(
         [each["user_input"] for each in asked], [[(e["doc_id"], e["start"])] for e in asked]
     )
+    places, homes = list(map(answers_of, built)), [titles[g.evidence[0].doc_id] for g in built]
     hits = {
-        name: retrievers.hits([g.user_input for g in goldens], list(map(answers_of, goldens)))
-        for name, goldens in sets.items()
+        "built": retrievers.hits([golden.user_input for golden in built], places),
+        "title only": retrievers.hits(homes, places),
     }
-    curated = sets["curated"]
-    hits["title only"] = retrievers.hits(
-        [titles[golden.evidence[0].doc_id] for golden in curated], list(map(answers_of, curated))
-    )
 
     rng = np.random.default_rng(0)
-    print("| Questions | n | Kendall's tau (95%) | Mean gap, points | Dense less BM25, points |")
-    print("|---|---|---|---|---|")
+    print("| Questions | n | Tau (95%) | Same order | Dense less BM25 | 1,000 less 250 |")
+    print("|---|---|---|---|---|---|")
     for name, found in hits.items():
         print(row(name, found, real, rng))
     drawn, rest = np.split(rng.permutation(real), [given.size])
@@ -104,11 +109,13 @@ def main():
     print(row("people's, all", real, real, rng))
     for name, found in {"people's": real, **hits}.items():
         print(name, dict(zip(NAMES, found.mean(axis=0).round(2).tolist(), strict=True)))
-    texts = {document["doc_id"]: document["text"] for document in documents}
-    print("people's", mean_of([traits(each, texts, titles) for each in asked]))
-    print("\nFifty to read:")
-    for golden in random.Random(0).sample(curated, min(50, len(curated))):
-        print(f"- {golden.user_input} => {golden.reference} || {golden.evidence[0].quote}")
+    bare = sum(map(asks_its_title, (golden.user_input for golden in built), homes))
+    evidence = np.median([len("".join(golden.reference_contexts)) for golden in built])
+    words = np.median([len(golden.reference.split()) for golden in built])
+    print(
+        f"{bare} ask what their title is. "
+        f"Medians: evidence {evidence} characters, reference {words} words"
+    )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ def build_golden_set(
     with stages.building(documents, name, size, settings, extend=extend) as run:
         while passages := stages.choose_passages(run):
             candidates = stages.write_questions(run, passages)
+            candidates = stages.find_answers(run, candidates)
             candidates = stages.apply_filters(run, candidates)
             stages.keep_passed(run, candidates)
         return stages.save_set(run)

@@ -23,7 +23,7 @@ Metrics = str | Sequence[str | OwnMetric] | None
 def build(
     corpus: str | Path,
     name: str = "default",
-    size: int = 50,
+    size: int | None = None,
     *,
     extend: bool = False,
     config: str | Path | None = None,

@@ -129,6 +129,9 @@ class Writer(Model, Protocol):
     ) -> Answer:
         """Raises ModelFailure if the model cannot do it for these arguments."""
 
+    def prepare(self, method: Method[..., Any], cases: Sequence[Sequence[Any]], map: Map) -> None:
+        """Does ahead what is cheaper for a batch's arguments together than one by one."""
+
 
 class Judge(Writer, Protocol):
     """A judge classifies, and the metrics count."""
@@ -140,9 +143,6 @@ class Judge(Writer, Protocol):
     def embeds(self, method: Method[..., Any]) -> bool: ...
 
     def identity(self, method: Method[..., Any]) -> Identity: ...
-
-    def prepare(self, method: Method[..., Any], cases: Sequence[Sequence[Any]], map: Map) -> None:
-        """Does ahead what is cheaper for a batch's arguments together than one by one."""
 
 
 class Target(Protocol):

@@ -147,7 +147,7 @@ class Reject:
 class Measure:
     """One line of a set's quality card."""
 
-    section: str  # funnel, coverage, bias, missed_topic
+    section: str  # such as funnel, coverage or bias
     measure: str
     before: float | None = None
     after: float | None = None

@@ -36,6 +36,8 @@ def show_forecast(cli: Invocation, forecast: "Forecast") -> None:
             f"About {forecast.calls:,} model calls, {forecast.prompt_tokens:,} prompt tokens and "
             f"{forecast.completion_tokens:,} completion tokens, at {cost}. Nothing was called."
         )
+        if forecast.most_calls:
+            yield Paragraph(f"Expect {forecast.fewest_calls:,} to {forecast.most_calls:,} calls.")
         yield from map(Paragraph, forecast.assumptions)
 
     cli.show(forecast, blocks())

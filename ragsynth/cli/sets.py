@@ -45,10 +45,18 @@ def build(
     cli: Invocation,
     corpus: CorpusPath,
     name: Name = "default",
-    size: Annotated[int, Option(help="How many goldens the new version holds.")] = 50,
+    size: Annotated[
+        int | None, Option(help="How many goldens: 50, or all of --from-queries.")
+    ] = None,
     extend: Annotated[bool, Option("--extend", help="Keep what the set holds.")] = False,
     queries: Annotated[Path | None, Option(help="Real queries, to set style and targets.")] = None,
-    mix: Annotated[str | None, Option(help="Shares by type: factoid=3,reasoning=1.")] = None,
+    from_queries: Annotated[
+        Path | None, Option(help="Real queries, to become the goldens.")
+    ] = None,
+    mask: Annotated[
+        bool, Option("--mask", help="Hide emails, phones and keys in queries.")
+    ] = False,
+    mix: Annotated[str | None, Option(help="Shares by type: factoid=3,how_to=1.")] = None,
     audience: Annotated[str | None, Option(help="Who asks the questions.")] = None,
     filters: Filters = None,
     dry_run: DryRun = False,
@@ -58,7 +66,7 @@ def build(
     from ragsynth.pipeline.build import build as step
 
     flags = {"queries": queries, "mix": mix, "audience": audience, "filters": filters}
-    settings = cli.settings(build=flags)
+    settings = cli.settings(build={**flags, "from_queries": from_queries, "mask": mask or None})
     if dry_run:
         show_forecast(cli, estimate.of_build(corpus, name, size, settings, extend))
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
 
-from ragsynth.records import Document, Evidence, Golden, Reject
+from ragsynth.records import REVIEW, Document, Evidence, Golden, Reject
 from ragsynth.text.quotes import Haystack, fold
 from ragsynth.text.sentences import Span
 
@@ -21,11 +21,7 @@ class Carried:
 
     kept: list[Golden]
     retired: list[tuple[Golden, Reject]]
-
-    @property
-    def to_review(self) -> tuple[Reject, ...]:
-        """A person wrote these, and may want to write them again."""
-        return tuple(why for golden, why in self.retired if golden.origin != "generated")
+    adrift: list[Golden]  # those of `kept` that are a person's, and have lost their evidence
 
 
 class Anchors:
@@ -39,7 +35,7 @@ class Anchors:
         return replace(golden, evidence=tuple(dict.fromkeys(evidence)))
 
     def carry(self, goldens: Sequence[Golden], before: "Anchors") -> Carried:
-        carried = Carried([], [])
+        carried = Carried([], [], [])
         for golden in goldens:
             hops = [
                 [new for old in hop for new in self._follow(old, before)] for hop in golden.hops
@@ -57,6 +53,11 @@ class Anchors:
                 if there
                 else f"{lost.doc_id} is gone or cannot be read, and no new text holds its evidence"
             )
+            if golden.origin != "generated":
+                tags = golden.tags | {REVIEW: reason}
+                carried.adrift.append(replace(golden, evidence=(), key_fact_hops=(), tags=tags))
+                carried.kept.append(carried.adrift[-1])
+                continue
             why = Reject(
                 golden.user_input, golden.reference, "stale", reason, golden.golden_id, lost.doc_id
             )

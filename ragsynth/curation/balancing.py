@@ -1,26 +1,12 @@
-"""`balance`: chooses wordings, and drops candidates, to keep a set like real queries."""
+"""`balance`: drops candidates that take a set away from the user's own queries."""
 
 import math
 from collections.abc import Sequence
 
 from ragsynth.candidates import Candidate
-from ragsynth.curation.bias import Traits, best_wordings, golden_traits, to_drop
+from ragsynth.curation.bias import Traits, golden_traits, to_drop
 from ragsynth.curation.screening import Screening
 from ragsynth.records import Golden
-
-
-def choose_wordings(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
-    """Returns each candidate in the one wording that goes on to be checked."""
-    result, options = list(candidates), {}
-    for at, candidate in enumerate(candidates):
-        worded = candidate.in_each_wording()
-        if measured := _measured([each.golden for each in worded], screening):
-            options[at] = worded, list(measured.values())
-    members = list(_measured(screening.held, screening).values())
-    chosen = best_wordings([traits for _, traits in options.values()], members, screening.target)
-    for (at, (worded, _)), which in zip(options.items(), chosen, strict=True):
-        result[at] = worded[which]
-    return result
 
 
 def thin(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
@@ -28,6 +14,8 @@ def thin(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
 
     Each type is thinned apart, or those that need more words would always be the ones to go.
     """
+    if not screening.target:
+        return candidates
     result, goldens = list(candidates), [candidate.golden for candidate in candidates]
     measured = _measured(goldens, screening)
     for kind in {golden.question_type for golden in goldens}:

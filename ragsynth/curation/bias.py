@@ -1,6 +1,6 @@
-"""Bias as a property of the whole set: which wordings and candidates keep it like real queries."""
+"""Bias as a property of the whole set: which candidates keep it like real queries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from statistics import fmean, pstdev
 
@@ -30,8 +30,6 @@ class Traits:
     length: float  # words
 
 
-# Real search queries (Natural Questions, as selected in QED).
-REAL_QUERIES = Traits(overlap=0.50, borrowed=1.3, copies=0.08, length=9.0)
 # How far a set's mean may stray before it matters. Length matters least to a retriever.
 _TOLERANCE = Traits(overlap=0.02, borrowed=0.05, copies=0.05, length=3.0)
 
@@ -48,7 +46,7 @@ def golden_traits(golden: Golden, index: CorpusIndex) -> Traits | None:
     if not spans:
         return None
     sources = [(index.documents[span.doc_id or ""], span) for span in spans]
-    near = " ".join(near_answer(d.text, span, golden.reference or "") for d, span in sources)
+    near = " ".join(near_answer(d.text, span) for d, span in sources)
     topics = " ".join(passage.topic for passage in map(index.around, spans) if passage)
     return traits_of(golden.user_input, near, topics)
 
@@ -61,24 +59,8 @@ def overlap_spread(many: Sequence[Traits]) -> float | None:
     return pstdev(each.overlap for each in many) if many else None
 
 
-def best_wordings(
-    options: Sequence[Sequence[Traits]], members: Sequence[Traits], target: Traits
-) -> list[int]:
-    """For each question in turn, the wording that brings the set nearest to its targets.
-
-    Only the means are steered, which leaves single questions free to vary as real ones do.
-    """
-    excess = _excess(members, target)
-    chosen = []
-    for wordings in options:
-        outcomes = [excess + _scaled(traits, target) for traits in wordings]
-        chosen.append(int(np.argmin(np.square(outcomes).sum(axis=1))))
-        excess = outcomes[chosen[-1]]
-    return chosen
-
-
 def to_drop(
-    newcomers: Sequence[Traits], members: Sequence[Traits], target: Traits, least: int
+    newcomers: Sequence[Traits], members: Sequence[Traits], target: Mapping[str, float], least: int
 ) -> set[int]:
     """While the set is off its targets and more than `least` remain, the one that pulls most."""
     pulls = {at: _scaled(traits, target) for at, traits in enumerate(newcomers)}
@@ -93,10 +75,10 @@ def to_drop(
     return set(range(len(newcomers))) - set(pulls)
 
 
-def _excess(members: Sequence[Traits], target: Traits) -> NDArray[np.float64]:
-    return sum((_scaled(member, target) for member in members), np.zeros(len(astuple(target))))
+def _excess(members: Sequence[Traits], target: Mapping[str, float]) -> NDArray[np.float64]:
+    return sum((_scaled(member, target) for member in members), np.zeros(len(target)))
 
 
-def _scaled(traits: Traits, target: Traits) -> NDArray[np.float64]:
-    parts = zip(astuple(traits), astuple(target), astuple(_TOLERANCE), strict=True)
-    return np.array([(value - aim) / unit for value, aim, unit in parts])
+def _scaled(traits: Traits, target: Mapping[str, float]) -> NDArray[np.float64]:
+    own, units = vars(traits), vars(_TOLERANCE)
+    return np.array([(own[name] - aim) / units[name] for name, aim in target.items()])

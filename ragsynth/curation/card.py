@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ragsynth.curation.bias import Traits, golden_traits, mean_of, overlap_spread
+from ragsynth.candidates import CHIT_CHAT
+from ragsynth.curation.bias import golden_traits, mean_of, overlap_spread
 from ragsynth.curation.filters import NAMES
-from ragsynth.records import Golden, Measure, QuestionType, Reject
+from ragsynth.records import REVIEW, Golden, Measure, QuestionType, Reject
+from ragsynth.synthesis.answering import NO_ANSWER
+from ragsynth.synthesis.asking import MADE_FROM
 from ragsynth.synthesis.passages import CorpusIndex
+from ragsynth.synthesis.real_queries import PRIVATE, TIMES_ASKED
 
-_ORDER = ("writer", *NAMES, "judge", "surplus")
+_ORDER = ("writer", NO_ANSWER, CHIT_CHAT, *NAMES, "judge", "surplus")
 _THIRDS = ("first", "middle", "last")
 
 
@@ -41,16 +45,19 @@ def coverage(goldens: Sequence[Golden], index: CorpusIndex) -> Iterator[Measure]
 
 
 def bias(
-    raw: Sequence[Golden], goldens: Sequence[Golden], index: CorpusIndex, target: Traits
+    raw: Sequence[Golden],
+    goldens: Sequence[Golden],
+    index: CorpusIndex,
+    target: Mapping[str, float],
 ) -> Iterator[Measure]:
     before, after = (
         [traits for golden in some if (traits := golden_traits(golden, index))]
         for some in (raw, goldens)
     )
-    means = mean_of(before), mean_of(after), target
+    means = mean_of(before), mean_of(after)
     for name in ("overlap", "borrowed", "copies", "length") if after else ():
-        first, last, aim = (getattr(mean, name, None) for mean in means)
-        yield Measure("bias", name, first, last, aim)
+        first, last = (getattr(mean, name, None) for mean in means)
+        yield Measure("bias", name, first, last, target.get(name))
     if after:
         yield Measure("bias", "overlap_spread", overlap_spread(before), overlap_spread(after))
 
@@ -70,3 +77,23 @@ def kinds(
         yield Measure("mix", kind, before, after, aims.get(kind))
     before, after = (share(some, "style", "query") for some in (raw, goldens))
     yield Measure("mix", "terse queries", before, after, query_share)
+
+
+def origins(goldens: Sequence[Golden]) -> Iterator[Measure]:
+    """Says how the goldens were made, and what real queries showed."""
+    for tag in (MADE_FROM, "closed_book"):
+        for value, count in sorted(Counter(g.tags[tag] for g in goldens if tag in g.tags).items()):
+            yield Measure(tag, value, after=count)
+    asked = [golden for golden in goldens if golden.origin == "asked"]
+    gaps = [golden for golden in asked if not golden.answerable]
+    outcomes = {
+        "answered": sum(bool(golden.reference) for golden in asked),
+        "unanswerable": len(gaps),
+        "to review": sum(REVIEW in golden.tags for golden in asked),
+    }
+    yield from (Measure("queries", name, after=n) for name, n in outcomes.items() if asked)
+    for golden in gaps:
+        times = golden.tags.get(TIMES_ASKED, "")
+        yield Measure("gap", golden.user_input, after=int(times) if times.isdecimal() else None)
+    for kinds, count in Counter(g.tags[PRIVATE] for g in asked if PRIVATE in g.tags).items():
+        yield Measure(PRIVATE, kinds, after=count)

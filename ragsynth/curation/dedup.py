@@ -1,58 +1,69 @@
-"""`dedup`: paraphrases go; questions that differ in a number, a name or a negation stay."""
+"""`dedup`: paraphrases go. Embeddings find the near pairs, and a judge reads those that remain."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from decimal import Decimal
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from pydantic import BaseModel
 
 from ragsynth.candidates import Candidate
 from ragsynth.curation.screening import Screening
-from ragsynth.protocols import Method, Vectors
+from ragsynth.errors import ModelFailure
+from ragsynth.protocols import Method, Prompt, Prompter, Vectors
 from ragsynth.records import Golden
-from ragsynth.text.agreement import agree, gives
-from ragsynth.text.answers import is_bare, polarity
+from ragsynth.synthesis.real_queries import TIMES_ASKED
 from ragsynth.text.quotes import fold
-from ragsynth.text.terms import names, negations, numbers, stems
-from ragsynth.text.words import HAS_CJK
+from ragsynth.text.terms import names, numbers, stems
 
-# The same answer shows a repeat with this much less likeness, and the same evidence as much again.
-_ALLOWANCE = 0.1
-_WORTH_READING = 0.3  # with no answers, the entailment model reads pairs this far below the setting
+# With this much less likeness, questions are still read if they share evidence or have no answer.
+_WORTH_READING = 0.3
 _NEAREST = 32  # earlier questions that each is held against
-_NEAREST_READ = 3  # of those, how many the entailment model reads: it is slow
+_NEAREST_READ = 3  # of those, how many the judge reads
 _BLOCK = 512
 _IN_A_NAME = re.compile(r"(?<=[A-Za-z])-?\d+")
-_LABEL = re.compile(r"(?<=\w )(?:[A-HJ-Z](?![\w.])|(?:first|second|third|fourth|fifth|last)\b)")
-_ASKS_FOR = re.compile(
-    r"(?P<person>\bwho\b|誰)|(?P<time>^when\b|\bwhat (?:year|date)\b|いつ|何年)"
-    r"|(?P<place>^where\b|どこ)|(?P<amount>\bhow (?:many|much)\b|いくつ|いくら)"
-    r"|(?P<cause>\bwhy\b|なぜ)",
-    re.I,
+_LETTER = re.compile(r"(?<=\w )[A-HJ-Z](?![\w.])")  # as in Plan A
+
+_PROMPT = Prompt(
+    "paraphrases",
+    """
+`same` is true if `first` and `second` ask for the same thing, so that one test question would do
+for both. They differ if one is negated, or is about another thing, case or aspect. Where an
+`answer` is given, it shows what the question is after. Reply: {"same": false}""",
 )
 
+Paraphrases = Callable[[Golden, Golden], bool]
 
-# With no answers at hand, the embedded judge tells whether two questions ask the same.
-PARAPHRASES: Method[[str, str], bool] = Method("paraphrases", None)
-Paraphrases = Callable[[str, str], bool]
+
+class Same(BaseModel):
+    same: bool
 
 
 def drop_repeats(candidates: list[Candidate], screening: Screening) -> list[Candidate]:
-    held, vectors, models = screening.held, screening.vectors, screening.models
+    held, models = screening.held, screening.models
     goldens = [*held, *(candidate.golden for candidate in candidates)]
     if not candidates:
         return candidates
-    if new := list(dict.fromkeys(g.user_input for g in goldens if g.user_input not in vectors)):
-        vectors.update(zip(new, models.embedder.embed(new), strict=True))
-    matrix = np.array([vectors[golden.user_input] for golden in goldens])
 
-    def paraphrases(first: str, second: str) -> bool:
-        return models.embedded_judge.run(PARAPHRASES, first, second)
+    def paraphrases(first: Golden, second: Golden) -> bool:
+        judge = models.embedded_judge if _is_bare(first, second) else models.judge
+        with suppress(ModelFailure):  # in doubt, both stay
+            return judge.run(PARAPHRASES, first, second)
+        return False
 
-    twins = duplicates(goldens, matrix, screening.settings.dedup_similarity, paraphrases, len(held))
+    vectors = screening.search.vectors([golden.user_input for golden in goldens])
+    twins = duplicates(
+        goldens, vectors, screening.settings.dedup_similarity, paraphrases, len(held)
+    )
+    for at, twin in twins.items():
+        if TIMES_ASKED in goldens[at].tags and TIMES_ASKED in goldens[twin].tags:
+            times = str(sum(int(goldens[n].tags[TIMES_ASKED]) for n in (at, twin)))
+            goldens[twin] = replace(goldens[twin], tags=goldens[twin].tags | {TIMES_ASKED: times})
+    held[:] = goldens[: len(held)]
     return [
-        _repeating(each, goldens[twins[at]]) if at in twins else each
+        _repeating(each, goldens[twins[at]]) if at in twins else replace(each, golden=goldens[at])
         for at, each in enumerate(candidates, len(held))
     ]
 
@@ -108,57 +119,29 @@ def _twin(
     golden: Golden, others: Mapping[int, tuple[Golden, float]], paraphrases: Paraphrases
 ) -> int | None:
     """Each of `others` comes with how far its likeness is above the setting, nearest first."""
-    question, unread = golden.user_input, _NEAREST_READ
-    for at, (other, margin) in others.items():
-        if golden.answerable != other.answerable:
-            continue
-        if golden.reference and other.reference:
-            is_twin = _same_answered(other, golden, margin)
-        elif not golden.answerable:
-            is_twin = margin >= 0 and not _differ(other.user_input, question)
-        elif unread and not _differ(other.user_input, question):
-            unread -= 1
-            is_twin = paraphrases(other.user_input, question)
-        else:
-            continue
-        if is_twin:
-            return at
-    return None
+    possible = (at for at, (other, margin) in others.items() if _may_repeat(other, golden, margin))
+    read = (at for at, _ in zip(possible, range(_NEAREST_READ), strict=False))
+    return next((at for at in read if paraphrases(others[at][0], golden)), None)
 
 
-def _same_answered(first: Golden, second: Golden, margin: float) -> bool:
-    if not _could_agree(first.reference or "", second.reference or ""):
+def _may_repeat(first: Golden, second: Golden, margin: float) -> bool:
+    if first.answerable != second.answerable:
         return False
-    one_source = _share_evidence(first, second)
-    is_telling = polarity(first.reference or "") is None  # half of all such answers are yes
-    if margin < -_ALLOWANCE * (is_telling + one_source):
+    figures, other_figures = (_figures(each.reference or "") for each in (first, second))
+    if figures - other_figures and other_figures - figures:
         return False
-    if not _same_answer(first.reference or "", second.reference or "", first.user_input):
-        return False
-    return one_source or not _differ(first.user_input, second.user_input)
+    if _share_evidence(first, second):
+        return True
+    return (margin >= 0 or _is_bare(first, second)) and not _differ(
+        first.user_input, second.user_input
+    )
 
 
-def _could_agree(first: str, second: str) -> bool:
-    """Quick, as most near questions have plainly different answers."""
-    (parts, figures), (other_parts, other_figures) = _parts(first), _parts(second)
-    if figures and other_figures and figures.isdisjoint(other_figures):
-        return False
-    return not parts.isdisjoint(other_parts)
+_figures = lru_cache(maxsize=65_536)(numbers)
 
 
-@lru_cache(maxsize=65_536)
-def _parts(answer: str) -> tuple[set[str], set[Decimal]]:
-    return {*stems(answer), *HAS_CJK.findall(answer), fold(answer)}, numbers(answer)
-
-
-def _same_answer(first: str, second: str, question: str) -> bool:
-    """In a few words, each counts: one answer must hold all of the other."""
-    if not (is_bare(first) and is_bare(second)):
-        return agree(first, second, question)
-    digits, other_digits = (re.findall(r"\d+", answer) for answer in (first, second))
-    if digits != other_digits and sorted(digits) == sorted(other_digits):
-        return False
-    return 1 in (gives(first, second, question), gives(second, first, question))
+def _is_bare(*goldens: Golden) -> bool:
+    return any(g.origin == "imported" and g.answerable and not g.reference for g in goldens)
 
 
 def _share_evidence(first: Golden, second: Golden) -> bool:
@@ -170,22 +153,23 @@ def _share_evidence(first: Golden, second: Golden) -> bool:
 
 
 def _differ(first: str, second: str) -> bool:
-    """In what embeddings barely notice."""
-    if bool(negations(first)) != bool(negations(second)):
-        return True
+    """Names and numbers tell questions apart, and models barely notice them."""
     words, other_words = set(stems(first)), set(stems(second))
-    labels, other_labels = set(_LABEL.findall(first)), set(_LABEL.findall(second))
-    kinds = [_kinds(question) for question in (first, second)]
+    letters, other_letters = set(_LETTER.findall(first)), set(_LETTER.findall(second))
     return bool(
         (names(first) - other_words and names(second) - words)
-        or (labels - other_labels and other_labels - labels)
+        or (letters - other_letters and other_letters - letters)
         or (numbers(first) - numbers(second) and numbers(second) - numbers(first))
         # A number within a name may be on one side only: 'COVID-19' and 'the coronavirus'.
         or numbers(_IN_A_NAME.sub("", first)) - numbers(second)
         or numbers(_IN_A_NAME.sub("", second)) - numbers(first)
-        or (all(kinds) and kinds[0] != kinds[1])
     )
 
 
-def _kinds(question: str) -> set[str | None]:
-    return {match.lastgroup for match in _ASKS_FOR.finditer(question)}
+def _paraphrases(llm: Prompter, first: Golden, second: Golden) -> bool:
+    pair = {"first": first, "second": second}
+    material = {name: {"question": g.user_input, "answer": g.reference} for name, g in pair.items()}
+    return llm.ask(_PROMPT, material, Same).same
+
+
+PARAPHRASES = Method("paraphrases", _paraphrases)

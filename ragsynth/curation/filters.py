@@ -1,12 +1,14 @@
 """The filters, in order. This table drives the build, the import, the settings and the card."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 from ragsynth.candidates import Candidate
 from ragsynth.curation import balancing, checks, closed_book, dedup, wording
 from ragsynth.curation.screening import Screening, on_some
 from ragsynth.errors import InputError
+from ragsynth.progress import log
 from ragsynth.settings import Settings
 from ragsynth.settings.build import BuildSettings
 
@@ -15,41 +17,43 @@ from ragsynth.settings.build import BuildSettings
 class Filter:
     name: str
     function: Callable[[list[Candidate], Screening], list[Candidate]]  # rejects, and keeps places
-    needs: tuple[str, ...] = ()  # of: corpus, wordings, writer, judge, embedder
+    needs: tuple[str, ...] = ()  # of: corpus, build, writer, judge, embedder
+    on_real_queries: bool = True
 
     def apply(self, candidates: Sequence[Candidate], screening: Screening) -> list[Candidate]:
         """The filter sees the candidates that are not yet rejected."""
-        return on_some(lambda some: self.function(some, screening), candidates, _is_standing)
+
+        def is_seen(each: Candidate) -> bool:
+            return each.reject is None and (self.on_real_queries or each.golden.origin != "asked")
+
+        return on_some(lambda some: self.function(some, screening), candidates, is_seen)
 
 
-def _on_wording(
-    name: str, fault_in: Callable[[Candidate, BuildSettings], str | None], *needs: str
-) -> Filter:
-    """Makes a filter of a rule. A candidate passes if one of its wordings does."""
+def _by_rule(name: str, fault_in: Callable[[Candidate, BuildSettings], str | None]) -> Filter:
+    def screened(some: list[Candidate], screening: Screening) -> list[Candidate]:
+        faults = ((each, fault_in(each, screening.settings)) for each in some)
+        return [each.rejected(name, fault) if fault else each for each, fault in faults]
 
-    def screened(candidate: Candidate, settings: BuildSettings) -> Candidate:
-        sound = [each for each in candidate.in_each_wording() if not fault_in(each, settings)]
-        if not sound:
-            return candidate.rejected(name, fault_in(candidate, settings) or "")
-        return replace(sound[0], wordings=tuple(each.golden.user_input for each in sound[1:]))
-
-    return Filter(name, lambda some, given: [screened(c, given.settings) for c in some], needs)
+    return Filter(name, screened, ("corpus",), on_real_queries=False)
 
 
-# The cheapest come first. `balance` chooses a wording before the checks, and thins after them.
+def _by_judge(name: str, *needs: str) -> Filter:
+    return Filter(name, partial(checks.by_judge, name), ("judge", *needs))
+
+
+# The cheapest come first.
 FILTERS = (
-    _on_wording("language", wording.language, "corpus"),
-    _on_wording("leakage", wording.leakage),
-    _on_wording("standalone", wording.standalone),
-    _on_wording("overlap", wording.overlap, "corpus"),
-    Filter("balance", balancing.choose_wordings, ("wordings",)),
-    Filter("grounded", checks.grounded, ("judge",)),
-    Filter("ambiguous", checks.ambiguous, ("corpus", "judge")),
+    _by_rule("language", wording.language),
+    _by_rule("overlap", wording.overlap),
+    _by_judge("standalone"),
+    _by_judge("leakage"),
+    _by_judge("grounded"),
+    _by_judge("ambiguous", "corpus"),
     Filter("dedup", dedup.drop_repeats, ("embedder",)),
-    Filter("balance", balancing.thin, ("wordings",)),
-    Filter("closed_book", closed_book.drop_known, ("writer",)),
+    Filter("balance", balancing.thin, ("build",), on_real_queries=False),
+    Filter("closed_book", closed_book.mark_known, ("writer", "judge")),
 )
-NAMES = tuple(reversed(dict.fromkeys(each.name for each in reversed(FILTERS))))
+NAMES = tuple(each.name for each in FILTERS)
 
 
 def with_filters_named(settings: Settings) -> Settings:
@@ -60,9 +64,14 @@ def with_filters_named(settings: Settings) -> Settings:
             f"Setting 'build.filters': there is no filter '{unknown[0]}'; use {', '.join(NAMES)}, "
             "default or none"
         )
-    names = tuple(name for name in NAMES if name in asked or "default" in asked)
-    build = settings.build.model_copy(update={"filters": names})
-    return settings.model_copy(update={"build": build})
+    if "max_leakage" in settings.build.model_fields_set:
+        log.warning("Setting 'build.max_leakage' has no effect: the judge decides what leaks.")
+    named: dict[str, object] = {
+        "filters": tuple(n for n in NAMES if n in asked or "default" in asked)
+    }
+    if "closed_book" in asked and settings.build.closed_book_match is None:
+        named["closed_book_match"] = closed_book.USUAL_MATCH
+    return settings.model_copy(update={"build": settings.build.model_copy(update=named)})
 
 
 def chosen(settings: BuildSettings, among: Collection[str] = NAMES) -> list[Filter]:
@@ -75,7 +84,3 @@ def apply_filters(
     for each in chosen(screening.settings, among):
         candidates = each.apply(candidates, screening)
     return candidates
-
-
-def _is_standing(candidate: Candidate) -> bool:
-    return candidate.reject is None

@@ -3,17 +3,15 @@
 from difflib import SequenceMatcher
 
 from ragsynth.records import Evidence
-from ragsynth.text.quotes import Haystack
 from ragsynth.text.terms import stems
 from ragsynth.text.words import HAS_CJK, content_words, tokens
 
-REACH = 250  # characters either side of the answer
+REACH = 250  # characters either side of the middle of the evidence
 
 
-def near_answer(text: str, span: Evidence, reference: str) -> str:
-    start, end = Haystack(span.quote).find(reference) or (0, len(span.quote))
-    offset = span.start_char or 0
-    return text[max(0, offset + start - REACH) : offset + end + REACH]
+def near_answer(text: str, span: Evidence) -> str:
+    middle = (span.start_char or 0) + len(span.quote) // 2
+    return text[max(0, middle - REACH) : middle + REACH]
 
 
 def shared_words(question: str, source: str) -> float:

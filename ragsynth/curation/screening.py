@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ragsynth.candidates import Candidate
-from ragsynth.curation.bias import REAL_QUERIES, Traits
 from ragsynth.errors import Deferred, ModelFailure
-from ragsynth.protocols import Map, Models, Stage, Vectors
+from ragsynth.protocols import Map, Models, Stage
 from ragsynth.records import Golden
 from ragsynth.settings.build import BuildSettings
 from ragsynth.synthesis.passages import CorpusIndex
+from ragsynth.synthesis.search import Search
 
 Step = Callable[[list[Candidate]], list[Candidate]]
 
@@ -19,13 +19,13 @@ Step = Callable[[list[Candidate]], list[Candidate]]
 class Screening:
     settings: BuildSettings
     index: CorpusIndex
+    search: Search
     models: Models
     # It takes a description, a stage and its candidates, and hands them to the runner.
     run_batches: Callable[[str, Stage[Candidate, Candidate], list[Candidate]], list[Candidate]]
     held: list[Golden] = field(default_factory=list)  # what the set holds so far
     wanted: Counter[str] = field(default_factory=Counter)  # how many more of each type
-    target: Traits = REAL_QUERIES
-    vectors: dict[str, Vectors] = field(default_factory=dict)  # of the questions seen so far
+    target: dict[str, float] = field(default_factory=dict)  # the means that `balance` aims for
 
 
 def on_some(
@@ -44,7 +44,7 @@ def in_groups(step: Step, candidates: list[Candidate], size: int, map: Map) -> l
             return step(group)
         except ModelFailure as failure:
             if len(group) == 1 or isinstance(failure, Deferred):
-                return [each.rejected("judge", str(failure)) for each in group]
+                return [each.failed("judge", str(failure)) for each in group]
         return [done for one in group for done in tried([one])]
 
     groups = [candidates[at : at + size] for at in range(0, len(candidates), size)]

@@ -1,34 +1,39 @@
-"""Candidates checked by the embedded judge and, in English, by an extractive reader.
-
-The reader answers the question afresh. If it does not arrive at the reference, the question is
-wrong or too vague (round-trip consistency: Alberti et al., arXiv:1906.05416).
-"""
+"""The embedded judge's part in making a set: it checks candidates, and locates people's answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ragsynth.candidates import Candidate, CheckResult, OtherPassage, Passage
+from ragsynth.candidates import Candidate, CheckResult, Lines, OtherPassage, Passage
 from ragsynth.errors import ModelFailure, TooLong
 from ragsynth.local import nli
-from ragsynth.local.hub import ENGLISH, MULTILINGUAL, RANKER
+from ragsynth.local.finder import (
+    ENTAILED,
+    RELEVANT,
+    entailment,
+    relevance,
+    text_of,
+    titled,
+    windows,
+)
+from ragsynth.local.hub import ENGLISH, MULTILINGUAL
 from ragsynth.local.judge import LocalJudge
 from ragsynth.local.reader import read
-from ragsynth.local.vagueness import invents_a_name, says_nothing, unclear
 from ragsynth.records import Golden
-from ragsynth.text.agreement import agree, gives
-from ragsynth.text.answers import polarity, with_question
+from ragsynth.text.agreement import gives
+from ragsynth.text.answers import is_bare, polarity, with_question
+from ragsynth.text.quotes import Haystack
 from ragsynth.text.sentences import sentences
-from ragsynth.text.terms import names, stems
+from ragsynth.text.terms import stems
 from ragsynth.text.words import language
 
-_SURE = 4.0  # logits by which the reader must prefer an answer to none
-_ENTAILED = 2.5  # log-odds that the evidence entails question and answer, at a `min_support` of 0.5
-# The reader doubts a question that shares few words with its evidence, and a set needs those. So
-# entailment this strong makes up for its doubt, as long as it points at the same answer.
-_PLAINLY_ENTAILED = 4.2
-_PARAPHRASE = 1.5  # log-odds
-_LONGEST_PREMISE = 1200  # characters; a longer quote is left to the judge, which searches it
-_ON_THE_SUBJECT = 0.7  # the share of a question's words that a passage needs to be read at all
+# All are logits or log-odds.
+_SUPPORTED = 1.5  # at a `min_support` of 0.5
+_SPECIFIC = 1.5
+_CONTRADICTS = 6.0  # by which the reader must be sure of another passage's other answer
+_SILENT = -3.0  # the reader's margin in every passage, for a question to be unanswerable
+_PARAPHRASE = 1.5
+_LONGEST_PREMISE = 1100  # bytes; longer evidence is left to the judge, which searches it
+_WINDOWS_READ = 2  # of each passage, for one statement
 
 
 @dataclass(frozen=True)
@@ -40,116 +45,171 @@ class LocalChecker:
         return list(map(replace(self, min_support=min_support)._result, candidates))
 
     def rank(self, question: str, texts: Sequence[str]) -> list[float]:
-        return [nli.log_odds(RANKER, question[:300], nli.head(text)) for text in texts]
+        return [relevance(question, text) for text in texts]
 
-    def paraphrases(self, first: str, second: str) -> bool:
+    def paraphrases(self, first: Golden, second: Golden) -> bool:
         """In English one direction will do, since a rewording often drops a detail."""
-        is_english = language(first) == language(second) == "en"
+        one, other = first.user_input, second.user_input
+        if first.reference and second.reference:
+            one, other = _stated(first, first.reference), _stated(second, second.reference)
+        is_english = language(one) == language(other) == "en"
         model, enough = (ENGLISH, any) if is_english else (MULTILINGUAL, all)
         try:
-            pairs = (first, second), (second, first)
-            return enough(nli.log_odds(model, *pair) > _PARAPHRASE for pair in pairs)
+            return enough(
+                nli.log_odds(model, *p) > _PARAPHRASE for p in ((one, other), (other, one))
+            )
         except TooLong:
             return False
 
+    def recalled(self, said: Sequence[tuple[Golden, str]]) -> list[float]:
+        def share(golden: Golden, answer: str) -> float:
+            facts, premise = _facts(golden), with_question(golden.user_input, answer)
+            return sum(entailment(premise, fact) > 0 for fact in facts) / len(facts)
+
+        return [share(*pair) for pair in said]
+
+    def locate(
+        self, question: str, statements: Sequence[str], passages: Sequence[Passage]
+    ) -> list[list[list[int]]]:
+        lines = Lines(passages)
+
+        def places(statement: str) -> list[list[int]]:
+            found = (self._place(question, statement, lines, at) for at in range(len(passages)))
+            return sorted(
+                filter(None, found), key=lambda place: -relevance(question, text_of(lines, place))
+            )
+
+        return list(map(places, statements))
+
+    def _place(self, question: str, statement: str, lines: Lines, passage: int) -> list[int]:
+        """Returns the fewest lines of the passage that support the statement, or none."""
+        asked, words = set(stems(question)), set(stems(statement))
+        words = words - asked or words
+
+        def overlap(run: Sequence[int]) -> tuple[int, int]:
+            held = set(stems(" ".join(map(lines.text, run))))
+            return 2 * len(words & held) + len(asked & held), -len(run)
+
+        singles = [[line] for line in lines.of(passage)]
+        for runs in (singles, windows(lines, passage)):
+            for run in sorted(runs, key=overlap, reverse=True)[:_WINDOWS_READ]:
+                text = text_of(lines, run)
+                is_near = words & set(stems(text)) or polarity(statement) is not None
+                if is_near and self.judge.support(statement, [text], question) >= self.min_support:
+                    return list(run)
+        return []
+
     def _result(self, candidate: Candidate) -> CheckResult:
         golden = candidate.golden
+        result = CheckResult(standalone=_is_specific(golden))
         if not golden.answerable:
             if golden.language != "en":
                 raise ModelFailure("only an LLM judge can show this to be unanswerable")
-            return CheckResult(rivals=tuple(_any_answer(golden, p) for p in candidate.rivals))
-        if not (golden.evidence and golden.reference):
-            return CheckResult()
-        result = self._grounding(candidate, golden.reference)
-        if False in (result.supported, result.answers):
+            return replace(result, rivals=tuple(_any_answer(golden, p) for p in candidate.rivals))
+        if not golden.reference:
             return result
-        if _is_written_factoid(candidate) and (why := unclear(golden, candidate.passages[0])):
-            result = replace(result, standalone=False, unclear=why)
+        result = replace(result, gives_away=_gives_away(golden))
+        if not golden.evidence:
+            return result
+        sources = [titled(candidate.passages, hop[0]) for hop in golden.hops]
+        result = replace(result, supported=self._supports(golden, sources))
+        if not result.supported:
+            return result
+        result = replace(result, answers=_answers(golden, " ".join(sources)))
+        if golden.question_type == "multi_hop":
+            alone = any(self._supports(golden, [source]) for source in sources)
+            result = replace(result, fits_type=not alone)
+        if not result.answers:
+            return result
         return replace(result, rivals=tuple(self._rival(golden, p) for p in candidate.rivals))
 
-    def _grounding(self, candidate: Candidate, reference: str) -> CheckResult:
-        golden = candidate.golden
-        topics = [passage.topic for passage in candidate.passages] + [""] * len(golden.hops)
-        sources = list(map(_titled, topics, golden.reference_contexts))
-        if _is_written_factoid(candidate):
-            if says_nothing(reference):
-                return CheckResult(answers=False)
-            if invents_a_name(golden.user_input, candidate.passages[0]):
-                return CheckResult(supported=False)
-        answers = _is_extractive(golden) or None
-        from scipy.special import logit
-
-        bar = _ENTAILED + float(logit(self.min_support))
-        if answers and (fault := _round_trip(golden.user_input, reference, sources[0], bar)):
-            return fault
-        supported = self._supports(golden, sources)
-        if len(sources) < 2 or not supported:
-            return CheckResult(supported, answers)
-        alone = any(self._supports(golden, [source]) for source in sources)
-        return CheckResult(supported, answers, needs_both=not alone)
-
     def _rival(self, golden: Golden, passage: Passage) -> OtherPassage:
-        question, reference = golden.user_input, golden.reference or ""
-        asked, held = set(stems(question)), set(stems(f"{passage.topic} {passage.text}"))
-        if len(asked & held) < _ON_THE_SUBJECT * len(asked) or not names(question) <= held:
+        question, lines = golden.user_input, Lines([passage])
+        if relevance(question, passage.titled) < RELEVANT:
             return OtherPassage("none")
-        for sentence in sentences(passage.text):
-            source = _titled(passage.topic, sentence)
-            if gives(sentence, reference, question) == 1 and self._gives(golden, source):
-                return OtherPassage("same", sentence)
+        places = [self._place(question, fact, lines, 0) for fact in _facts(golden)]
+        if all(places):
+            evidence = lines.evidence(line for place in places for line in place)
+            if self._supports(golden, [titled([passage], span) for span in evidence]):
+                return OtherPassage("same", tuple(evidence))
         if _is_extractive(golden):
             (start, end), margin = read(question, passage.text)
-            found = passage.locate(other := passage.text[start:end])
-            if margin > _SURE and found and not agree(other, reference, question):
-                source = _titled(passage.topic, found.quote)
-                if self._supports(replace(golden, reference=other), [source]):
-                    return OtherPassage("different", found.quote)
+            if margin > _CONTRADICTS and (run := lines.touching(0, (start, end))):
+                other = with_question(question, passage.text[start:end])
+                is_stated = entailment(text_of(lines, run), other) > ENTAILED
+                if is_stated and _contradicts(golden, passage.text[start:end]):
+                    return OtherPassage("different", tuple(lines.evidence(run)))
         return OtherPassage("none")
 
-    def _gives(self, golden: Golden, source: str) -> bool:
-        if _is_extractive(golden):
-            (start, end), margin = read(golden.user_input, source)
-            if margin <= _SURE or not agree(source[start:end], golden.reference or ""):
-                return False
-        return self._supports(golden, [source])
-
     def _supports(self, golden: Golden, sources: Sequence[str]) -> bool:
-        chance = self.judge.support(golden.reference or "", sources, golden.user_input)
-        return chance >= self.min_support
+        """The judge forgives a small addition, which suits scoring and not a golden."""
+        from scipy.special import logit
+
+        premise = " ".join(sources)
+        if (
+            len(premise.encode(errors="replace")) > _LONGEST_PREMISE
+            or polarity(golden.reference or "") is not None
+        ):
+            chance = self.judge.support(golden.reference or "", sources, golden.user_input)
+            return chance >= self.min_support
+        bar = _SUPPORTED + float(logit(self.min_support))
+        return all(entailment(premise, fact) > bar for fact in _facts(golden))
 
 
-def _round_trip(question: str, reference: str, source: str, bar: float) -> CheckResult | None:
-    (start, end), margin = read(question, source)
-    if not agree(source[start:end], reference, question):
-        return CheckResult(answers=False)
-    # The judge forgives a question that assumes more than the evidence says, if the answer's words
-    # are there. That suits scoring, and not a golden.
-    entailed = bar
-    if len(source) <= _LONGEST_PREMISE:
-        entailed = nli.log_odds(ENGLISH, source, with_question(question, reference))
-    if entailed < bar:
-        return CheckResult(supported=False)
-    return None if margin > _SURE or entailed > _PLAINLY_ENTAILED else CheckResult(answers=False)
+def _facts(golden: Golden) -> list[str]:
+    return [_stated(golden, each) for each in golden.key_facts or sentences(golden.reference or "")]
+
+
+def _stated(golden: Golden, answer: str) -> str:
+    return with_question(golden.user_input, answer) if is_bare(answer) else answer
+
+
+def _is_specific(golden: Golden) -> bool | None:
+    """A real query is what it is, and the model can tell this only in English."""
+    if golden.origin == "asked" or golden.language != "en":
+        return None
+    return entailment(golden.user_input, "The question names a specific subject.") > _SPECIFIC
+
+
+def _gives_away(golden: Golden) -> bool:
+    question, reference = golden.user_input, golden.reference or ""
+    if is_bare(reference):
+        return polarity(reference) is None and bool(Haystack(question).find(reference))
+    return set(stems(reference)) <= set(stems(question))
+
+
+def _answers(golden: Golden, source: str) -> bool:
+    """For a fact, the reader must find the same answer in the evidence (arXiv:1906.05416)."""
+    question, reference = golden.user_input, golden.reference or ""
+    if polarity(reference, opening=True) is not None:
+        return golden.origin != "generated" or not is_bare(reference)
+    if _is_extractive(golden):
+        (start, end), margin = read(question, source)
+        found = source[start:end]
+        return (
+            margin > _SILENT
+            and max(gives(reference, found, question), gives(found, reference, question)) > 0.6
+        )
+    return is_bare(reference) or relevance(question, reference) > RELEVANT
+
+
+def _contradicts(golden: Golden, other: str) -> bool:
+    """Another answer that could be true as well, such as a fuller one, is no conflict."""
+    stated, theirs = (
+        _stated(golden, golden.reference or ""),
+        with_question(golden.user_input, other),
+    )
+    return gives(stated, other, golden.user_input) < 0.5 and entailment(stated, theirs) < -ENTAILED
 
 
 def _any_answer(golden: Golden, passage: Passage) -> OtherPassage:
-    _, margin = read(golden.user_input, _titled(passage.topic, passage.text))
-    return OtherPassage("different") if margin > 0 else OtherPassage("none")
-
-
-def _is_written_factoid(candidate: Candidate) -> bool:
-    """People's own questions are not held to a writer's rules."""
-    golden = candidate.golden
-    is_written = golden.origin == "generated" and bool(candidate.passages)
-    return is_written and golden.question_type == "factoid" and golden.language == "en"
+    question = golden.user_input
+    may_answer = read(question, passage.titled)[1] > _SILENT
+    return OtherPassage(
+        "partly" if may_answer or relevance(question, passage.titled) > RELEVANT else "none"
+    )
 
 
 def _is_extractive(golden: Golden) -> bool:
-    """The reader can only point at an answer, and only in English."""
-    stated = golden.question_type == "factoid" and len(golden.hops) == 1
-    is_polar = polarity(golden.reference or "", opening=True) is not None
-    return stated and golden.language == "en" and not is_polar
-
-
-def _titled(topic: str, text: str) -> str:
-    return f"{topic.replace(' > ', ', ')}: {text}" if topic else text
+    """The reader can only point at a short answer, and only in English."""
+    return golden.question_type == "factoid" and golden.language == "en"

@@ -13,6 +13,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
+from ragsynth.local.device import BUSY
 from ragsynth.local.hub import load
 from ragsynth.local.int8 import place
 
@@ -129,7 +130,7 @@ class Decoder:
             tokens += feed
             positions += range(memory.length, memory.length + len(feed))
             memory.length += len(feed)
-        with torch.inference_mode():
+        with BUSY, torch.inference_mode():
             return self._model(
                 input_ids=torch.tensor([tokens], device=self._device),
                 position_ids=torch.tensor([positions], device=self._device),

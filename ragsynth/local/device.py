@@ -1,8 +1,11 @@
 """Where the embedded models run, and in what arithmetic. One choice holds for the process."""
 
+import threading
 from typing import Any
 
 _cpu_only = False
+# One model runs at a time: torch uses every core, and the tokenizers are not safe across threads.
+BUSY = threading.Lock()
 
 
 def choose(device: str) -> None:

@@ -1,6 +1,5 @@
 """Embeddings from sentence-transformers."""
 
-import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -9,11 +8,9 @@ from ragsynth.local import device
 from ragsynth.local.hub import load
 from ragsynth.protocols import Vectors
 
-_encoding = threading.Lock()
-
 
 def embed(name: str, texts: Sequence[str]) -> Vectors:
-    with _encoding:
+    with device.BUSY:
         model = _model(name, str(device.accelerator() or "cpu"))
         vectors = model.encode(list(texts), show_progress_bar=False, normalize_embeddings=True)
         return vectors.astype("float32")  # type: ignore[no-any-return]

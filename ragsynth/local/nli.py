@@ -1,17 +1,14 @@
 """Cross-encoders: small models that read two texts together and give one number."""
 
-import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
 from ragsynth.errors import TooLong
+from ragsynth.local.device import BUSY
 from ragsynth.local.hub import load
 
 MAX_TOKENS = 512
-
-# Neither the tokenizers nor the first load are safe across threads, and torch uses every core.
-_LOCK = threading.Lock()
 
 
 @lru_cache(maxsize=16_384)
@@ -23,7 +20,7 @@ def log_odds(name: str, first: str, second: str) -> float:
     """
     import torch
 
-    with _LOCK, torch.inference_mode():
+    with BUSY, torch.inference_mode():
         tokenizer, classify, entailed = _model(name)
         ids = tokenizer(_encodable(first), _encodable(second), return_tensors="pt")["input_ids"]
         if (length := ids.shape[1]) > MAX_TOKENS:

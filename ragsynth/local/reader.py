@@ -1,21 +1,21 @@
 """An extractive reader: where a passage answers an English question, if it does."""
 
-import threading
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
+from ragsynth.local.device import BUSY
 from ragsynth.local.hub import READER, load
 from ragsynth.text.sentences import Span
 
 _LONGEST_ANSWER = 40  # tokens
-_reading = threading.Lock()
 
 
+@lru_cache(maxsize=4096)
 def read(question: str, passage: str) -> tuple[Span, float]:
     """The best span, and by how many logits it beats 'there is no answer'."""
     import torch
 
-    with _reading, torch.inference_mode():
+    with BUSY, torch.inference_mode():
         tokenizer, model = _model()
         windows = tokenizer(
             question[:400],

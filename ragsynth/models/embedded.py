@@ -1,23 +1,26 @@
 """The models of `ragsynth.local` as a writer, a judge and an embedder."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any, get_type_hints
+
+import numpy as np
 
 from ragsynth.errors import Deferred, require_installed
 from ragsynth.local import device, embedder, hub, provider
 from ragsynth.local.checker import LocalChecker
 from ragsynth.local.judge import LocalJudge
 from ragsynth.local.writer import LocalWriter
-from ragsynth.models.gateway import Gateway
+from ragsynth.models.gateway import Gateway, Ledger
 from ragsynth.models.llm import Chat
 from ragsynth.models.prompted import PromptedModel
 from ragsynth.models.providers import litellm
 from ragsynth.protocols import Abilities, Embedder, Identity, Map, Method, Vectors
 from ragsynth.records import digest, version
 from ragsynth.settings import LOCAL
-from ragsynth.store.work import adapter
+from ragsynth.store.work import adapter, batched
 
+_WORTH_KEEPING = 256  # texts
 _LANGUAGES = frozenset({"en", "ja"})
 
 
@@ -38,8 +41,9 @@ class _Embedded:
 class EmbeddedEmbedder(_Embedded):
     flag = "--embedder"
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, ledger: Ledger | None = None) -> None:
         self.name = f"{LOCAL}/{model}"
+        self._ledger = ledger
         self._model = model
 
     def surroundings(self) -> dict[str, str]:
@@ -47,7 +51,19 @@ class EmbeddedEmbedder(_Embedded):
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         self.require()
-        return embedder.embed(self._model, texts)
+        return np.array(
+            [row for some in batched(texts, _WORTH_KEEPING) for row in self._embed(some)]
+        )
+
+    def _embed(self, texts: list[str]) -> Vectors:
+        """A corpus takes minutes, so its vectors are cached."""
+        if not self._ledger or len(texts) < _WORTH_KEEPING:
+            return embedder.embed(self._model, texts)
+        key = digest(self.name, hub.revision(self._model), texts, length=32)
+        if (kept := self._ledger.recall(key)) is None:
+            kept = b64encode(embedder.embed(self._model, texts).tobytes()).decode()
+            self._ledger.remember(key, kept)
+        return np.frombuffer(b64decode(kept), np.float32).reshape(len(texts), -1)
 
 
 class EmbeddedChat(_Embedded, Chat):
@@ -64,9 +80,9 @@ class EmbeddedWriter(PromptedModel):
     abilities = Abilities(
         languages=_LANGUAGES,
         most_at_once=1,
-        mix={"factoid": 1.0},
+        mix={"factoid": 0.7, "explanation": 0.2, "how_to": 0.1},
         query_share=0.0,
-        expected_yield=0.5,
+        expected_yield=0.55,
         seconds_a_golden=15,
     )
 
@@ -75,9 +91,11 @@ class EmbeddedWriter(PromptedModel):
         self._own = LocalWriter(llm, prompts)
 
     def run(self, method: Method[..., Any], *args: Any, **kwargs: Any) -> Any:
-        general = partial(super().run, method)
-        own = getattr(self._own, method.name, None)
-        return own(general, *args) if own else general(*args)
+        return getattr(self._own, method.name)(*args)
+
+    def prepare(self, method: Method[..., Any], cases: Sequence[Sequence[Any]], map: Map) -> None:
+        """With all the evidence found first, the references are decoded together."""
+        map(lambda arguments: self._own.find(*arguments), cases)
 
 
 class EmbeddedJudge(_Embedded):

@@ -65,7 +65,8 @@ class PromptedModel:
             return []
 
         with suppress(ModelFailure):
-            self.embed([text for some in map(texts, cases) for text in some])
+            if method.to_embed:
+                self.embed([text for some in map(texts, cases) for text in some])
 
     def ask(
         self,

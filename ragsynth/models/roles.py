@@ -23,7 +23,7 @@ def open_models(
 
     embedder: Embedder = HostedEmbedder(settings.embedder, gateway)
     if name := _local_name(settings.embedder, hub.EMBEDDER):
-        embedder = EmbeddedEmbedder(name)
+        embedder = EmbeddedEmbedder(name, gateway.ledger)
 
     writer: Writer = PromptedModel(Chat(settings.llm, gateway), embedder, prompts)
     if name := _local_name(settings.llm, hub.WRITER):

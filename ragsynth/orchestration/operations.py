@@ -30,7 +30,7 @@ def build(corpus: str, name: str, size: int, settings: Settings, *, extend: bool
     documents = stages.chunk_corpus(corpus, settings)
     with stages.building(documents, name, size, settings, extend=extend) as run:
         while passages := stages.choose_passages(run):
-            candidates = stages.write_questions(run, passages)
+            candidates = stages.find_answers(run, stages.write_questions(run, passages))
             stages.keep_passed(run, stages.apply_filters(run, candidates))
         return stages.save_set(run)
 

@@ -15,6 +15,7 @@ from prefect.runtime import flow_run
 from ragsynth.candidates import Candidate
 from ragsynth.curation.filters import chosen
 from ragsynth.pipeline import build, evaluate, ingest
+from ragsynth.pipeline.build_plan import plan_build
 from ragsynth.pipeline.lifecycle import HERE, Host, Job
 from ragsynth.pipeline.results import BuildResult, Incomplete, ScoreResult
 from ragsynth.progress import log
@@ -55,9 +56,9 @@ def host(settings: Settings, *asked: object) -> Host:
 
 @contextmanager
 def building(
-    corpus: Corpus, name: str, size: int, settings: Settings, *, extend: bool = False
+    corpus: Corpus, name: str, size: int | None, settings: Settings, *, extend: bool = False
 ) -> Iterator[build.Build]:
-    plan = build.plan_build(corpus, name, size, settings, extend)
+    plan = plan_build(corpus, name, size, settings, extend)
     given = host(settings, corpus.path, size, extend)
     with _logged(), build.start_build("build", corpus, name, plan, settings, given) as started:
         yield started
@@ -107,6 +108,7 @@ def published(function: Callable[Arguments, Outcome]) -> Callable[Arguments, str
 
 choose_passages = as_task("choose-passages", build.choose_passages)
 write_questions = as_task("write-questions", build.write_questions)
+find_answers = as_task("find-answers", build.find_answers)
 keep_passed = as_task("keep-passed", build.keep_passed)
 save_set = published(as_task("save-set", build.save_set))
 

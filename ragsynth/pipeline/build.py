@@ -3,42 +3,34 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ragsynth.candidates import Assignment, Brief, Candidate, Passage
-from ragsynth.curation import card, real_queries
+from ragsynth.curation import card
 from ragsynth.curation.dedup import with_unique_ids
 from ragsynth.curation.filters import apply_filters, with_filters_named
-from ragsynth.errors import InputError
-from ragsynth.pipeline import ingest
+from ragsynth.curation.profile import Profile, missed_topics, profile
+from ragsynth.curation.screening import on_some
+from ragsynth.pipeline import first_release, ingest
+from ragsynth.pipeline.build_plan import BuildPlan, announce, plan_build, require_ready, unfit
 from ragsynth.pipeline.lifecycle import HERE, Host, Job, started, unstarted
 from ragsynth.pipeline.results import BuildResult
-from ragsynth.pipeline.sets import check_name, commit_set, run_on_candidates, screening_for
-from ragsynth.pipeline.staleness import carried_over
-from ragsynth.progress import announce_local_work, log
-from ragsynth.records import Corpus, Golden, QuestionType, Reject, RunKind, golden_id
+from ragsynth.pipeline.sets import commit_set, run_on_candidates, screening_for
+from ragsynth.progress import log
+from ragsynth.records import Corpus, Golden, QuestionType, Reject, RunKind, digest, golden_id
 from ragsynth.settings import Settings
-from ragsynth.sheets.queries import read_queries
-from ragsynth.store.store import open_store
+from ragsynth.synthesis.answering import PASSAGES_READ, answer
+from ragsynth.synthesis.asking import ask
+from ragsynth.synthesis.outlines import outline_of, product_of, titles_of
 from ragsynth.synthesis.passages import CorpusIndex
+from ragsynth.synthesis.real_queries import QuerySchedule
 from ragsynth.synthesis.schedule import DEFAULT_MIX, SET_ASIDE, Schedule
-from ragsynth.synthesis.writing import write
+from ragsynth.synthesis.search import pool_size
 from ragsynth.text.words import language
 
-
-@dataclass(frozen=True)
-class BuildPlan:
-    """The plan is what is asked of a build or a refresh."""
-
-    size: int
-    held: tuple[Golden, ...] = ()
-    queries: tuple[str, ...] = ()
-    retired: tuple[Reject, ...] = ()
-    review: tuple[Reject, ...] = ()
-    outdated: tuple[Assignment, ...] = ()  # retired questions that may have a new answer
-    new_documents: tuple[str, ...] = ()
+_LEFT_OUT = "a step left it out"
 
 
 class Build:
@@ -47,29 +39,39 @@ class Build:
     def __init__(self, job: Job, corpus: Corpus, plan: BuildPlan, *, measure: bool = True) -> None:
         self.job, self.plan, self.index = job, plan, CorpusIndex(corpus)
         settings, writer = job.settings.build, job.models.writer.abilities
-        profile = real_queries.Profile()
-        if plan.queries and measure:
-            profile = real_queries.profile(plan.queries, self.index, job.models.embedder)
-        if settings.overlap is not None:
-            profile = replace(profile, target=replace(profile.target, overlap=settings.overlap))
-        self.brief = Brief(settings.audience, profile.examples)
         self.goldens = list(plan.held)
         self.dropped: list[Candidate] = []
-        self.raw: list[Golden] = []  # every candidate, as first written
+        self.raw: list[Golden] = []  # every candidate, as first answered
         self.round: list[tuple[Assignment, Candidate]] = []
-        self.screening = screening_for(job, self.index, held=self.goldens, target=profile.target)
+        self.screening = screening_for(job, self.index, held=self.goldens)
+        search, documents = self.screening.search, list(self.index.documents.values())
+        users = profile(plan.queries, self.index, search) if plan.queries and measure else Profile()
+        overlap = {} if settings.overlap is None else {"overlap": settings.overlap}
+        self.screening.target = users.target | overlap
+        product = settings.product or product_of(documents)
+        self.brief = Brief(product, titles_of(documents), settings.audience, users.examples)
+        self.pooled = pool_size(PASSAGES_READ, job.models)
+        self.mix: dict[QuestionType, float] = {}
+        self.query_share: float | None = None
+        self.schedule: Schedule | QuerySchedule
+        if plan.asked is not None:
+            self.schedule = QuerySchedule(plan.size, list(plan.asked), search, self.pooled)
+            return
         self.mix = {k: v for k, v in (settings.mix or writer.mix or DEFAULT_MIX).items() if v}
-        shares = settings.query_share, profile.query_share, writer.query_share
+        shares = settings.query_share, users.query_share, writer.query_share
+        self.query_share = next(share for share in shares if share is not None)
         taken = [span for golden in plan.held for span in golden.evidence]
         passages = self.index.spread(job.settings.seed, taken, set(plan.new_documents))
+        lasting = [golden for golden in plan.held if golden.answerable or not plan.has_changed]
         self.schedule = Schedule(
             size=plan.size,
             mix=dict(self.mix),
-            query_share=next(share for share in shares if share is not None),
-            limit=settings.attempts * (plan.size - len(plan.held)),
-            passages=(each for each in passages if not _unfit(job, each.text)),
-            sources=self._sources,
+            query_share=self.query_share,
+            limit=settings.attempts * (plan.size - len(lasting)),
+            passages=(each for each in passages if not unfit(job, each.text)),
+            assign=self._assign,
             expected_yield=writer.expected_yield,
+            blind=settings.ask_from == "outline",
         )
 
     def take(self, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -78,16 +80,25 @@ class Build:
         self.dropped += [each for each in candidates if each.reject]
         return candidates
 
-    def _sources(self, kind: QuestionType, passage: Passage) -> tuple[Passage, ...]:
-        if kind == "multi_hop":
-            partner = self.index.partner(passage)
-            return (passage, partner) if partner else ()
-        sure = self.job.models.judge.abilities.sure_of_silence
-        unverifiable = sure is not None and language(passage.text) not in sure
-        return () if kind == "unanswerable" and unverifiable else (passage,)
+    def _assign(self, kind: QuestionType, passage: Passage, blind: bool) -> Assignment | None:
+        index, sure = self.index, self.job.models.judge.abilities.sure_of_silence
+        if kind == "unanswerable" and sure is not None and language(passage.text) not in sure:
+            return None
+        if not (blind or passage.fact):
+            passage = max(index.foci(passage), key=lambda each: digest(each.fact))
+        if passage.fact and any(passage.fact in e.quote for g in self.goldens for e in g.evidence):
+            return None
+        partner = index.partner(passage) if kind in ("multi_hop", "comparison") else None
+        if kind == "multi_hop" and not partner:
+            return None
+        passages = (passage, partner) if partner else (passage,)
+        outlines = [outline_of(each, index.chunks[each.chunk.doc_id]) for each in passages]
+        return Assignment(kind, "question", passages, () if passage.fact else tuple(outlines))
 
 
-def build(path: Path, name: str, size: int, settings: Settings, *, extend: bool) -> BuildResult:
+def build(
+    path: Path, name: str, size: int | None, settings: Settings, *, extend: bool
+) -> BuildResult:
     corpus = ingest.read(path, settings)
     plan = plan_build(corpus, name, size, settings, extend)
     with start_build("build", corpus, name, plan, settings) as build:
@@ -97,6 +108,7 @@ def build(path: Path, name: str, size: int, settings: Settings, *, extend: bool)
 def fill(build: Build) -> BuildResult:
     while assignments := choose_passages(build):
         candidates = write_questions(build, assignments)
+        candidates = find_answers(build, candidates)
         candidates = apply_filters(candidates, build.screening)
         keep_passed(build, candidates)
     return save_set(build)
@@ -110,27 +122,35 @@ def choose_passages(build: Build) -> list[Assignment]:
 
 
 def write_questions(build: Build, assignments: list[Assignment]) -> list[Candidate]:
-    stage = partial(write, brief=build.brief)
-    written = run_on_candidates(build.job, "Writing questions", stage, assignments)
-    if "balance" not in build.job.settings.build.filters:  # nothing would choose among wordings
-        written = [replace(each, wordings=()) for each in written]
-    build.raw += [each.golden for each in written if each.reject is None]
-    build.round = list(zip(assignments, written, strict=True))
-    return written
+    stage = partial(ask, brief=build.brief)
+    asked = run_on_candidates(build.job, "Writing questions", stage, assignments)
+    asked = [replace(each, place=at) for at, each in enumerate(asked)]
+    build.round = list(zip(assignments, asked, strict=True))
+    return asked
+
+
+def find_answers(build: Build, candidates: Sequence[Candidate]) -> list[Candidate]:
+    step = partial(run_on_candidates, build.job, "Finding answers", answer)
+    found = on_some(step, candidates, lambda each: not each.reject and each.golden.answerable)
+    build.raw += [each.golden for each in found if each.reject is None]
+    return found
 
 
 def keep_passed(build: Build, candidates: Sequence[Candidate]) -> None:
     """A flow's own step may have edited candidates or left some out, and all are accounted for."""
-    back = {(each.passages, each.golden.question_type): each for each in candidates}
+    back = {each.place: each for each in candidates}
     wanted, outcomes = Counter(build.screening.wanted), []
-    for _, written in build.round:
-        kind = written.golden.question_type
-        left_out = written if written.reject else written.rejected("flow", "a step left it out")
-        each = back.get((written.passages, kind), left_out)
-        if each.reject is None and wanted[kind] <= 0:
+    for _, asked in build.round:
+        each = back.get(asked.place, asked if asked.reject else asked.rejected("flow", _LEFT_OUT))
+        golden, kind = each.golden, asked.golden.question_type
+        if each.reject is None and golden.origin != "asked" and wanted[kind] <= 0:
             each = each.rejected("surplus", f"the set has enough {kind} questions")
+        if golden.origin == "asked" and not (golden.answerable or each.reject or each.checked):
+            each = each.failed(
+                "grounded", "no answer was found, and `grounded` did not confirm that"
+            )
         wanted[kind] -= each.reject is None
-        own_id = golden_id(each.golden.user_input, each.golden.reference)
+        own_id = golden_id(golden.user_input, golden.reference)
         outcomes += build.take([replace(each, golden=replace(each.golden, golden_id=own_id))])
     build.schedule.record([assignment for assignment, _ in build.round], outcomes)
     log.info("%d of %d goldens", len(build.goldens), build.plan.size)
@@ -142,33 +162,20 @@ def save_set(build: Build) -> BuildResult:
     rejects = [*plan.retired, *(each.reject for each in build.dropped if each.reject)]
     for kind in schedule.given_up:
         log.warning("Too few %s questions passed; other types took their places.", kind)
+    if isinstance(schedule, QuerySchedule) and schedule.waiting:
+        log.warning(
+            "The set is full: %d less frequent queries are left out.", len(schedule.waiting)
+        )
     measures = [
         *card.funnel(len(goldens), rejects),
+        *card.origins(goldens),
         *card.coverage(goldens, index),
         *card.bias(build.raw, goldens, index, build.screening.target),
-        *card.kinds(build.raw, goldens, build.mix, schedule.query_share),
-        *real_queries.missed_topics(plan.queries, goldens, index),
+        *card.kinds(build.raw, goldens, build.mix, build.query_share),
+        *missed_topics(plan.queries, goldens, index),
     ]
-    short = _why_short(len(goldens), rejects, schedule)
-    return commit_set(build.job, index.corpus, goldens, rejects, measures, plan.review, short)
-
-
-def plan_build(corpus: Corpus, name: str, size: int, settings: Settings, extend: bool) -> BuildPlan:
-    check_name(name)
-    if size < 1:
-        raise InputError("--size must be at least 1.")
-    file = settings.build.queries
-    plan = BuildPlan(size, queries=tuple(read_queries(file, settings.columns)) if file else ())
-    if not extend:
-        return plan
-    store = open_store(settings)
-    carried = carried_over(store, store.golden_set(name), corpus)
-    if size <= len(carried.kept):
-        raise InputError(f"'{name}' holds {len(carried.kept)} goldens. --size is the new total.")
-    if carried.retired:
-        log.warning("%d goldens retire: their evidence is gone.", len(carried.retired))
-    retired = tuple(why for _, why in carried.retired)
-    return replace(plan, held=tuple(carried.kept), retired=retired, review=carried.to_review)
+    short = _why_short(build, rejects)
+    return commit_set(build.job, index.corpus, goldens, rejects, measures, short)
 
 
 @contextmanager
@@ -176,9 +183,9 @@ def start_build(
     kind: RunKind, corpus: Corpus, name: str, plan: BuildPlan, settings: Settings, host: Host = HERE
 ) -> Iterator[Build]:
     new = unstarted(with_filters_named(settings), kind, dataset=name)
-    if missing := plan.size - len(plan.held):
-        _require_ready(new, corpus)
-        _announce(new, missing)
+    if (missing := plan.size - len(plan.held)) or plan.has_changed:
+        require_ready(new, corpus)
+        announce(new, missing)
 
     def save_input() -> None:
         ingest.save_corpus(new, corpus)
@@ -189,42 +196,11 @@ def start_build(
 
 
 def saved_build(job: Job) -> Build:
-    return Build(job, ingest.saved_corpus(job), job.work.one("order", BuildPlan))
-
-
-def _unfit(job: Job, text: str) -> list[str]:
-    """Returns the flags of the models that do not know this text's language."""
-    known = {"--llm": job.models.writer.abilities, "--judge": job.models.judge.abilities}
-    return [f for f, can in known.items() if can.languages and language(text) not in can.languages]
-
-
-def _require_ready(job: Job, corpus: Corpus) -> None:
-    for model in (job.models.writer, job.models.judge, job.models.embedder):
-        model.require()
-    some = corpus.chunks[:: 1 + len(corpus.chunks) // 500]
-    unfit = [flags for chunk in some if (flags := _unfit(job, chunk.text))]
-    if (share := len(unfit) / len(some)) <= 0.05:
-        return
-    advice = (
-        f"Name a model that knows it with {' and '.join(unfit[0])}, such as openai/gpt-4o-mini."
-    )
-    if share > 0.5:
-        raise InputError(
-            "The embedded models work in English and Japanese, and most of this corpus is in "
-            f"another language. {advice}"
-        )
-    log.warning("%.0f%% of the corpus is in another language and left out. %s", 100 * share, advice)
-
-
-def _announce(job: Job, missing: int) -> None:
-    writer, judge, embedder = job.models.writer, job.models.judge, job.models.embedder
-    job.record_models(llm=writer, judge=judge, embedder=embedder)
-    log.info("Writer: %s\nJudge: %s\nEmbedder: %s", writer.name, judge.description, embedder.name)
-    if seconds := missing * writer.abilities.seconds_a_golden:
-        announce_local_work(f"Writing {missing} goldens", 60 + seconds, "--llm")
-    else:
-        seconds = missing * judge.abilities.seconds_a_golden
-        announce_local_work(f"Checking {missing} goldens", seconds, "--judge")
+    first_release.take_todays_defaults(job)
+    build = Build(job, ingest.saved_corpus(job), job.work.one("order", BuildPlan))
+    passed = apply_filters(first_release.passed_before(job), build.screening, ("dedup",))
+    build.take([each for each in passed if not each.reject][: build.plan.size - len(build.goldens)])
+    return build
 
 
 def _recall_spares(build: Build) -> None:
@@ -239,10 +215,11 @@ def _recall_spares(build: Build) -> None:
         build.take([each.rejected("surplus", "the set is full") if is_full else each])
 
 
-def _why_short(made: int, rejects: Sequence[Reject], schedule: Schedule) -> str | None:
-    if made >= schedule.size:
+def _why_short(build: Build, rejects: Sequence[Reject]) -> str | None:
+    made, size = len(build.goldens), build.plan.size
+    if made >= size or build.plan.asked is not None:
         return None
-    said = f"Made {made} of {schedule.size} goldens: {schedule.why_short}."
+    said = f"Made {made} of {size} goldens: {build.schedule.why_short}."
     if counts := Counter(reject.filter for reject in rejects).most_common(3):
         dropped = ", ".join(f"{count} by {name}" for name, count in counts)
         example = next(reject for reject in rejects if reject.filter == counts[0][0])

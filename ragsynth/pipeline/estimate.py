@@ -1,29 +1,38 @@
 """--dry-run: calls, tokens and cost, worked out without calling a model or a target."""
 
 import json
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ragsynth.candidates import Candidate
+import numpy as np
+
+from ragsynth.candidates import Assignment, Candidate, CheckResult
+from ragsynth.curation.closed_book import ASKING_FROM_MEMORY
 from ragsynth.curation.filters import chosen, with_filters_named
 from ragsynth.metrics.scoring import score
 from ragsynth.models.gateway import ModelCall
 from ragsynth.models.providers import cost_of, litellm, price_of
 from ragsynth.pipeline import ingest
-from ragsynth.pipeline.build import Build, choose_passages, plan_build
+from ragsynth.pipeline.build import Build, choose_passages
+from ragsynth.pipeline.build_plan import plan_build
 from ragsynth.pipeline.evaluate import plan_scoring, require_ready
 from ragsynth.pipeline.lifecycle import Job, unstarted
 from ragsynth.pipeline.score import samples_in
+from ragsynth.pipeline.sets import SET_BATCH
 from ragsynth.records import Evidence, Golden, Reply, Sample
 from ragsynth.settings import Settings
 from ragsynth.store.store import open_store
-from ragsynth.synthesis.writing import write
+from ragsynth.synthesis.answering import PASSAGES_READ, answer
+from ragsynth.synthesis.asking import ask
 
 _TOKENS_A_FINDING = 25
 _TOKENS_A_REPLY = 80
+_LEAST_YIELD = 0.3
+_SMALL_GROUPS = 1.3  # late rounds share fewer calls, and near questions take one to tell apart
 _CACHE = "Replies that are already in the cache will cost nothing; this counts them all."
 
 
@@ -34,6 +43,8 @@ class Forecast:
     completion_tokens: int
     cost: float | None  # None if a price is unknown
     assumptions: tuple[str, ...]
+    fewest_calls: int | None = None  # of a build, where much depends on how many candidates pass
+    most_calls: int | None = None
 
 
 def of_scoring(source: str, settings: Settings) -> Forecast:
@@ -55,35 +66,50 @@ def of_evaluation(name: str | None, settings: Settings) -> Forecast:
     return _of_samples(samples, settings, basis)
 
 
-def of_build(path: Path, name: str, size: int, settings: Settings, extend: bool) -> Forecast:
+def of_build(path: Path, name: str, size: int | None, settings: Settings, extend: bool) -> Forecast:
     corpus = ingest.read(path, settings)
     plan = plan_build(corpus, name, size, settings, extend)
     job = _guessing(with_filters_named(settings))
-    build, missing = Build(job, corpus, plan, measure=False), size - len(plan.held)
-    tasks, written = choose_passages(build), missing / build.schedule.expected_yield
-    calls = job.runner.gather(partial(write, brief=build.brief), tasks)
-    expected = [(call, written / len(tasks)) for call in calls]
+    build, missing = Build(job, corpus, plan, measure=False), plan.size - len(plan.held)
+    # Any vector will do to draw passages of the usual size.
+    build.screening.search.vectors = lambda texts: np.ones((len(texts), 1), np.float32)  # type: ignore[method-assign]
+    tasks, from_queries = choose_passages(build), plan.asked is not None
+    if not tasks:
+        return _total([], settings)
+    passing = 1.0 if from_queries else job.models.writer.abilities.expected_yield
+    each_candidate = job.runner.gather(partial(ask, brief=build.brief), tasks, SET_BATCH)
+    each_golden: list[ModelCall] = []
+    drafts = [_draft(task) for task in tasks if task.passages]
+    each_candidate += job.runner.gather(answer, [d for d in drafts if d.golden.answerable], 1)
 
     def gather(description: str, stage: Any, candidates: list[Candidate]) -> list[Candidate]:
-        if description not in gathered:
-            gathered.add(description)
-            times = (written + missing) / 2 / max(1, len(candidates))
-            expected.extend((call, times) for call in job.runner.gather(stage, candidates))
-        return candidates
+        calls = each_golden if description == ASKING_FROM_MEMORY else each_candidate
+        calls += job.runner.gather(stage, candidates, SET_BATCH)
+        return [replace(each, checked=CheckResult()) for each in candidates]
 
-    # A fact stands in for the question, the reference and the evidence that are yet to be written.
-    facts = [(task.passages[0].fact, task.passages) for task in tasks]
-    drafts = [Candidate(Golden("", f, f, (Evidence(1, f),)), passages) for f, passages in facts]
-    gathered: set[str] = set()
     build.screening.run_batches = gather
     for each in chosen(job.settings.build):
-        if {"writer", "judge"} & set(each.needs):
-            each.apply(drafts, build.screening)
+        if "judge" in each.needs:
+            drafts = each.apply(drafts, build.screening)
+    once, again = missing / len(tasks), missing / len(tasks) / passing
+    expected = [*((call, again) for call in each_candidate), *((c, once) for c in each_golden)]
     basis = (
-        f"{build.schedule.expected_yield:.0%} of candidates are taken to pass. At most "
-        f"{build.schedule.limit} are written."
+        f"{passing:.0%} of candidates are taken to pass, and in the range "
+        f"{_LEAST_YIELD:.0%} or more."
     )
-    return _total(expected, settings, basis)
+    forecast = _total(expected, settings, *([] if from_queries else [basis]))
+    most = _SMALL_GROUPS * forecast.calls * (1 if from_queries else passing / _LEAST_YIELD)
+    fewest = once * sum(call.step != "verify" for call in each_candidate)
+    return replace(forecast, fewest_calls=math.floor(fewest), most_calls=math.ceil(most))
+
+
+def _draft(task: Assignment) -> Candidate:
+    """The passage's own words stand in for what is yet to be written."""
+    text = task.passages[0].fact or task.passages[0].text
+    kind = task.question_type
+    reference = None if kind == "unanswerable" else text[:200]
+    golden = Golden("", text[:60], reference, (Evidence(1, text[:300]),), kind, origin="generated")
+    return Candidate(golden, task.passages[:PASSAGES_READ])
 
 
 def _of_samples(samples: Sequence[Sample], settings: Settings, *assumptions: str) -> Forecast:

@@ -2,28 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from rapidfuzz import fuzz
 
-from ragsynth.candidates import Assignment, Candidate
+from ragsynth.candidates import Assignment, Candidate, Passage
+from ragsynth.curation.evidence_search import with_evidence
 from ragsynth.curation.filters import apply_filters
 from ragsynth.errors import InputError
 from ragsynth.pipeline import ingest
-from ragsynth.pipeline.build import Build, BuildPlan, fill, start_build
+from ragsynth.pipeline.build import Build, fill, find_answers, start_build
+from ragsynth.pipeline.build_plan import BuildPlan
 from ragsynth.pipeline.lifecycle import HERE, Host
 from ragsynth.pipeline.results import BuildResult
-from ragsynth.pipeline.sets import run_on_candidates
 from ragsynth.pipeline.staleness import carried_over
-from ragsynth.records import Golden
+from ragsynth.records import REVIEW, Evidence, Golden, golden_id
 from ragsynth.settings import Settings
 from ragsynth.store.store import open_store
 from ragsynth.synthesis.passages import CorpusIndex
-from ragsynth.synthesis.writing import write
+from ragsynth.synthesis.real_queries import to_answer
 from ragsynth.text.agreement import agree
-from ragsynth.text.sentences import sentence_spans, sentences
-from ragsynth.text.terms import names, stems
+from ragsynth.text.terms import implied_numbers, names, numbers, stems
 
 _AN_EDIT = 55  # per cent alike: below this, a sentence is not the old one changed
 
@@ -43,9 +42,7 @@ def refresh(
     corpus = ingest.read(path or Path(golden_set.corpus or ""), settings)
     carried = carried_over(store, golden_set, corpus)
     retired = tuple(why for _, why in carried.retired)
-    plan = BuildPlan(
-        len(carried.kept), tuple(carried.kept), retired=retired, review=carried.to_review
-    )
+    plan = BuildPlan(len(carried.kept), tuple(carried.kept), retired=retired)
     if top_up:
         index, before = CorpusIndex(corpus), store.documents(golden_set)
         ids, texts = {d.doc_id for d in before}, {d.content_hash for d in before}
@@ -55,51 +52,104 @@ def refresh(
             size=len(golden_set.goldens),
             outdated=tuple(_edited([golden for golden, _ in carried.retired], index, changed)),
             new_documents=tuple(doc_id for doc_id in changed if doc_id not in ids),
+            has_changed=bool(changed or carried.adrift),
         )
     with start_build("refresh", corpus, golden_set.name, plan, settings, host) as build:
         return finish(build)
 
 
 def finish(build: Build) -> BuildResult:
-    """Questions answered anew catch a stale index, so no filter on wording or balance sees them."""
-    tasks, stage = list(build.plan.outdated), partial(write, brief=build.brief)
-    written = map(_tagged, tasks, run_on_candidates(build.job, "Answering anew", stage, tasks))
-    build.take(apply_filters(list(written), build.screening, ("grounded", "ambiguous", "dedup")))
+    if build.plan.has_changed:
+        _answer_queries_again(build)
+        build.goldens[:] = with_evidence(build.goldens, build.screening, _is_flagged)
+        _check_unanswerable(build)
+    tasks = list(build.plan.outdated)
+    build.take(
+        list(map(_tagged, tasks, _answered(build, tasks, ("grounded", "ambiguous", "dedup"))))
+    )
     return fill(build)
 
 
+def _answered(build: Build, tasks: list[Assignment], filters: Sequence[str]) -> list[Candidate]:
+    """These catch a stale index, so no filter on wording or balance sees them."""
+    olds = [(task.outdated, task.passages) for task in tasks if task.outdated]
+    unanswered = [Candidate(_unanswered(old), passages) for old, passages in olds]
+    return apply_filters(find_answers(build, unanswered), build.screening, filters)
+
+
+def _unanswered(golden: Golden) -> Golden:
+    kind = golden.question_type if golden.answerable else "factoid"
+    tags = {
+        name: value for name, value in golden.tags.items() if name not in (REVIEW, "closed_book")
+    }
+    bare = replace(golden, reference=None, evidence=(), key_facts=(), key_fact_hops=())
+    return replace(
+        bare, golden_id=golden_id(golden.user_input, None), question_type=kind, tags=tags
+    )
+
+
+def _is_flagged(golden: Golden) -> bool:
+    return REVIEW in golden.tags
+
+
+def _answer_queries_again(build: Build) -> None:
+    """A real query that had no answer, or has lost its evidence, may have one now."""
+    places = [at for at, g in enumerate(build.goldens) if g.origin == "asked" and not g.evidence]
+    tasks = to_answer([build.goldens[at] for at in places], build.screening.search, build.pooled)
+    found = _answered(build, tasks, ("standalone", "grounded", "ambiguous"))
+    for at, each in zip(places, found, strict=True):
+        if each.checked and not each.reject:
+            own_id = golden_id(each.golden.user_input, each.golden.reference)
+            build.goldens[at] = replace(each.golden, golden_id=own_id)
+
+
+def _check_unanswerable(build: Build) -> None:
+    """One that new text answers retires or, if a person wrote it, is flagged."""
+    goldens = build.goldens
+    silent = [Candidate(g) for g in goldens if not g.answerable and g.origin != "asked"]
+    for each in apply_filters(silent, build.screening, ("grounded",)):
+        if each.reject is None or each.reject.filter != "grounded":
+            continue
+        at, reason = goldens.index(each.golden), each.reject.reason
+        if each.golden.origin == "generated":
+            del goldens[at]
+            build.dropped.append(each.rejected("stale", reason))
+        else:
+            goldens[at] = each.tagged(**{REVIEW: reason}).golden
+
+
 def _tagged(task: Assignment, candidate: Candidate) -> Candidate:
-    old, new = task.outdated, candidate.golden
-    if old and agree(old.reference or "", new.reference or "", old.user_input):
-        return replace(candidate, golden=replace(new, tags={**old.tags, "refresh": "reworded"}))
-    return candidate
+    old, new = (
+        task.outdated.reference or "" if task.outdated else "",
+        candidate.golden.reference or "",
+    )
+    question = candidate.golden.user_input
+    is_same = numbers(old) <= implied_numbers(new) and agree(old, new, question)
+    return candidate.tagged(refresh="reworded" if is_same else "fact_changed")
 
 
 def _edited(
     retired: Sequence[Golden], index: CorpusIndex, changed: Sequence[str]
 ) -> Iterator[Assignment]:
-    """For each retired question, the sentence that its evidence has become, if there is one."""
+    """For each retired question, yields the passages that its evidence has become, if any."""
     for golden in retired:
-        if len(golden.hops) != 1:
-            continue
-        old = golden.evidence[0]
-        width = len(sentences(old.quote))
-        homes = {old.doc_id} if old.doc_id in index.documents else set(changed)
-        options = []
-        for passage in index.search(f"{golden.user_input} {old.quote}", 20):
-            # A like sentence elsewhere may be about another product, so it must name the subject.
-            held = set(stems(f"{passage.topic} {passage.text}"))
-            is_ours = passage.chunk.doc_id == old.doc_id or names(golden.user_input) <= held
-            spans = (
-                sentence_spans(passage.text) if is_ours and passage.chunk.doc_id in homes else []
-            )
-            runs = [(start, spans[at : at + width][-1][1]) for at, (start, _) in enumerate(spans)]
-            options += [replace(passage, focus=run) for run in runs]
-        best = max(options, key=lambda each: fuzz.ratio(each.fact, old.quote), default=None)
-        if best and fuzz.ratio(best.fact, old.quote) >= _AN_EDIT:
-            yield Assignment(
-                "reasoning" if golden.question_type == "reasoning" else "factoid",
-                golden.style,
-                (best,),
-                outdated=golden,
-            )
+        homes = [_successor(golden, hop[0], index, changed) for hop in golden.hops]
+        if all(homes):
+            passages = tuple(dict.fromkeys(filter(None, homes)))
+            yield Assignment("factoid", golden.style, passages, outdated=golden)
+
+
+def _successor(
+    golden: Golden, old: Evidence, index: CorpusIndex, changed: Sequence[str]
+) -> Passage | None:
+    def is_ours(passage: Passage) -> bool:
+        if old.doc_id in index.documents:
+            return passage.chunk.doc_id == old.doc_id
+        # A like sentence elsewhere may be about another product, so it must name the subject.
+        is_named = names(golden.user_input) <= set(stems(passage.titled))
+        return passage.chunk.doc_id in changed and is_named
+
+    found = filter(is_ours, index.search(f"{golden.user_input} {old.quote}", 20))
+    likeness = {each: fuzz.partial_ratio(each.text, old.quote) for each in found}
+    best = max(likeness, key=likeness.__getitem__, default=None)
+    return best if best and likeness[best] >= _AN_EDIT else None

@@ -24,7 +24,8 @@ def count_stale(golden_set: GoldenSet, settings: Settings) -> int:
     except InputError as error:
         log.warning("Cannot tell whether the set is up to date. %s", error)
         return 0
-    return len(carried_over(open_store(settings), golden_set, corpus).retired)
+    carried = carried_over(open_store(settings), golden_set, corpus)
+    return len(carried.retired) + len(carried.adrift)
 
 
 def warn_if_stale(golden_set: GoldenSet, settings: Settings) -> None:

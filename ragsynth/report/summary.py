@@ -17,6 +17,11 @@ _CARD_COLUMNS = {
     "funnel": {"before": "Candidates", "after": "Kept"},
     "coverage": {"before": "In the corpus", "after": "In the set"},
     "missed_topic": {"before": "Real queries"},
+    "made_from": {"after": "Goldens"},
+    "closed_book": {"after": "Goldens"},
+    "queries": {"after": "Queries"},
+    "gap": {"after": "Times asked, with no answer in the documents"},
+    "private": {"after": "Queries that held it"},
 }
 
 

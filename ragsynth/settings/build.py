@@ -1,7 +1,7 @@
 """[build]: what kind of golden set to make."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -23,15 +23,19 @@ class BuildSettings(Section):
     mix: Annotated[Mix, Table, AfterValidator(_some)] = Field(default_factory=dict)
     query_share: Share | None = None
     audience: str | None = None
+    product: str | None = None
+    ask_from: Literal["outline", "passage"] = "outline"
     queries: Path | None = None
+    from_queries: Path | None = None
+    mask: bool = False  # private data in real queries
     attempts: int = Field(8, ge=1)  # candidates, at most, for each golden asked for
 
     filters: Names = ("default",)  # the names are those of the table in curation/filters.py
     min_support: Share = 0.5
-    max_leakage: Share = 0.75
+    max_leakage: Share = 0.75  # accepted, and of no effect
     max_copied_words: int = Field(7, ge=1)
     rivals: int = Field(3, ge=1, le=20)
-    closed_book_match: Share = 0.8
+    closed_book_match: Share | None = None  # if set, `closed_book` drops and does not only tag
     dedup_similarity: Share = 0.75
 
     overlap: Share | None = None

@@ -33,7 +33,8 @@ class Work:
         return self._path(name).exists()
 
     def names(self, folder: str) -> list[str]:
-        return sorted(f"{folder}/{path.stem}" for path in self.folder.glob(f"{folder}/*.jsonl"))
+        paths = self.folder.glob(f"{folder}/*.jsonl")
+        return sorted(path.relative_to(self.folder).with_suffix("").as_posix() for path in paths)
 
     def put(self, name: str, records: Iterable[object]) -> None:
         with atomic(self._path(name)) as file:

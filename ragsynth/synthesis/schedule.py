@@ -8,10 +8,14 @@ from itertools import chain, islice
 
 from ragsynth.candidates import Assignment, Candidate, Passage
 from ragsynth.records import Golden, QuestionType, Style
+from ragsynth.synthesis.answering import NO_ANSWER
 
 DEFAULT_MIX: dict[QuestionType, float] = {
-    "factoid": 0.6,
-    "reasoning": 0.2,
+    "factoid": 0.3,
+    "how_to": 0.2,
+    "explanation": 0.2,
+    "comparison": 0.05,
+    "reasoning": 0.05,
     "multi_hop": 0.1,
     "unanswerable": 0.1,
 }
@@ -19,11 +23,13 @@ DEFAULT_MIX: dict[QuestionType, float] = {
 _FIRST_ROUND = 40  # small, so that a hopeless build is found out cheaply
 _TELLING = 20  # candidates, from which one filter that drops nearly all of them is no accident
 _NEARLY_ALL = 0.9
+_ROOM_TO_SPARE = 1.5
 _LATER_ROUNDS = 240
 _LOOKAHEAD = 100  # new passages tried for a type before it is taken to have none
 SET_ASIDE = ("balance", "surplus")  # nothing is wrong with these questions themselves
 # A second try at a passage cannot mend these.
-_FINAL = (*SET_ASIDE, "dedup", "closed_book", "judge")
+_FINAL = (*SET_ASIDE, "dedup", "closed_book", "judge", "writer")
+_POOR = 0.25  # of the best type's yield
 
 
 def shortfall(mix: Mapping[QuestionType, float], held: Iterable[str], missing: int) -> Counter[str]:
@@ -42,14 +48,17 @@ class Schedule:
     query_share: float
     limit: int  # candidates in all
     passages: Iterator[Passage]
-    sources: Callable[[QuestionType, Passage], tuple[Passage, ...]]  # () if it does not suit
+    # It takes a type, a passage and whether to ask blind. It gives None if they do not suit.
+    assign: Callable[[QuestionType, Passage, bool], Assignment | None]
     expected_yield: float
+    blind: bool = True  # whether the asker sees outlines, where they tell enough
     given_up: list[str] = field(default_factory=list)
     why_short: str = ""
     _tried: Counter[str] = field(default_factory=Counter)
     _kept: Counter[str] = field(default_factory=Counter)
     _dropped: Counter[str] = field(default_factory=Counter)  # by filter
     _set_aside: dict[Passage, set[str]] = field(default_factory=dict)  # and the types they failed
+    _given: set[tuple[str, tuple[Passage, ...]]] = field(default_factory=set)
     _second_tries: deque[Assignment] = field(default_factory=deque)
 
     def wanted(self, goldens: Sequence[Golden]) -> Counter[str]:
@@ -57,9 +66,10 @@ class Schedule:
 
     def next_round(self, goldens: Sequence[Golden]) -> list[Assignment]:
         """Empty when the set is full, or when `why_short` says why it cannot be."""
-        tried = self._tried.total()
         if len(goldens) >= self.size:
             return []
+        self._stop_asking_blind_if_hopeless(goldens)
+        tried = self._tried.total()
         if tried >= self.limit or (tried >= _FIRST_ROUND and not self._kept.total()):
             self.why_short = f"only {self._kept.total()} of {tried} candidates passed"
             return []
@@ -96,8 +106,18 @@ class Schedule:
                 self._kept[task.question_type] += 1
                 continue
             self._dropped[candidate.reject.filter] += 1
-            if not task.failed and candidate.reject.filter not in _FINAL:
+            if not (task.failed or task.outlines) and candidate.reject.filter not in _FINAL:
                 self._second_tries.append(replace(task, failed=candidate.reject))
+
+    def _stop_asking_blind_if_hopeless(self, goldens: Sequence[Golden]) -> None:
+        """When outlines lead to too few answers to fill the set, the asker is shown passages."""
+        tried, missing = self._tried.total(), self.size - len(goldens)
+        in_reach = self._kept.total() * (self.limit - tried) >= _ROOM_TO_SPARE * missing * tried
+        is_telling = tried >= min(_TELLING, self.limit / 3)
+        if self.blind and is_telling and not in_reach and 3 * self._dropped[NO_ANSWER] > tried:
+            self.blind, self.limit = False, self.limit - tried
+            for counts in (self._tried, self._kept, self._dropped):
+                counts.clear()
 
     def _need(self, kind: str, wanted: int) -> int:
         return math.ceil(wanted / self._yield(kind))
@@ -106,11 +126,14 @@ class Schedule:
         return (self._kept[kind] + 2 * self.expected_yield) / (self._tried[kind] + 2)
 
     def _give_up_on_poor_types(self, goldens: Sequence[Golden]) -> None:
-        """A type that has used up its share of the attempts hands its places to the others."""
+        """A type that seldom passes, or has used up its share of the attempts, gives way."""
         best, whole = max(self.mix, key=self._yield), sum(self.mix.values())
         for kind, share in list(self.mix.items()):
             spent = self._tried[kind] >= max(4, 0.75 * self.limit * share / whole)
-            if kind != best and spent and self.wanted(goldens)[kind]:
+            is_poor = self._tried[kind] >= _TELLING / 2 and self._yield(kind) < _POOR * self._yield(
+                best
+            )
+            if kind != best and (spent or is_poor) and self.wanted(goldens)[kind]:
                 self._give_up(kind)
 
     def _give_up(self, kind: QuestionType) -> None:
@@ -120,9 +143,11 @@ class Schedule:
     def _task(self, kind: QuestionType, style: Style) -> Assignment | None:
         passed_over = [each for each in self._set_aside if kind not in self._set_aside[each]]
         for passage in chain(passed_over, islice(self.passages, _LOOKAHEAD)):
-            if sources := self.sources(kind, passage):
+            task = self.assign(kind, passage, self.blind)
+            if task and (kind, task.passages) not in self._given:
+                self._given.add((kind, task.passages))
                 self._set_aside.pop(passage, None)
-                return Assignment(kind, style, sources)
+                return replace(task, style=style)
             self._set_aside.setdefault(passage, set()).add(kind)
         again = next((task for task in self._second_tries if task.question_type == kind), None)
         if again:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ragsynth.candidates import Passage
-from ragsynth.protocols import Embedder, Method, Models
+from ragsynth.protocols import Embedder, Method, Models, Vectors
 from ragsynth.synthesis.passages import CorpusIndex
 
 DENSE_LIMIT = 5_000  # chunks; in a larger corpus, only a query's best keyword matches are embedded
@@ -24,7 +24,7 @@ class Search:
 
     def __init__(self, index: CorpusIndex, embedder: Embedder) -> None:
         self._index, self._embedder = index, embedder
-        self._vectors: dict[str, np.ndarray] = {}
+        self._vectors: dict[str, Vectors] = {}
 
     def pool(
         self, queries: Sequence[Sequence[str]], limit: int, skip: Sequence[Collection[Passage]] = ()
@@ -36,18 +36,15 @@ class Search:
             return [[] for _ in queries]
         by_words = {text: index.search(text, _SHORTLIST) for text in wordings}
         whole = list(map(index.passage, chunks)) if len(chunks) <= DENSE_LIMIT else None
-        self._embed([each.titled for each in whole or sum(by_words.values(), [])])
-        self._embed(wordings)
-        matrix = self._matrix(whole or [])
+        among = whole or [each for found in by_words.values() for each in found]
+        matrix, _ = self.vectors([each.titled for each in among]), self.vectors(wordings)
 
         def by_meaning(text: str) -> list[Passage]:
-            among = whole or by_words[text]
-            likeness = (
-                (matrix if whole else self._matrix(among)) @ self._vectors[text] if among else []
-            )
-            return [
-                among[at] for at in np.argsort(np.negative(likeness), kind="stable")[:_SHORTLIST]
-            ]
+            if not (some := whole or by_words[text]):
+                return []
+            rows = matrix if whole else self.vectors([each.titled for each in some])
+            best = np.argsort(-(rows @ self.vectors([text])[0]), kind="stable")
+            return [some[at] for at in best[:_SHORTLIST]]
 
         def fused(query: Sequence[str], known: Collection[Passage]) -> list[Passage]:
             merit: dict[Passage, float] = defaultdict(float)
@@ -59,17 +56,15 @@ class Search:
 
         return list(map(fused, queries, skip or [()] * len(queries)))
 
-    def _embed(self, texts: Sequence[str]) -> None:
+    def vectors(self, texts: Sequence[str]) -> Vectors:
         if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
             self._vectors.update(zip(new, self._embedder.embed(new), strict=True))
-
-    def _matrix(self, passages: Sequence[Passage]) -> np.ndarray:
-        return np.array([self._vectors[each.titled] for each in passages])
+        return np.array([self._vectors[text] for text in texts])
 
 
 def pool_size(wanted: int, models: Models) -> int:
     """Returns how many passages to pool, so that `reranked` has a choice where it can rank."""
-    return 2 * wanted + 2 if models.judge.can(RANK) else wanted
+    return 2 * wanted if models.judge.can(RANK) else wanted
 
 
 def reranked(question: str, pool: Sequence[Passage], wanted: int, models: Models) -> list[Passage]:

@@ -52,9 +52,9 @@ def _add_prose(units: list[Unit], text: str, start: int, end: int) -> None:
     for first, last in sentence_spans(text[start:end]):
         first, last = start + first, start + last
         gap, before = text[before:first], last
-        if _RULE.fullmatch(text, first, last):
-            continue
         previous = units[-1] if units else None
+        if "\n" in gap and _RULE.fullmatch(text, first, last):
+            continue
         kind = _kind(text, first)
         if previous and previous.kind != "code" and "\n" not in gap:
             if previous.kind == "row":  # a row is one unit, however many sentences its cells hold

@@ -22,20 +22,22 @@ def test_init_writes_a_workspace_and_keeps_what_is_there(cli, tmp_path):
 
 
 def test_the_demo_builds_evaluates_compares_and_reports(cli, model):
-    def write(material):
-        fact = material["passages"][0]["focus"]
-        words = content_words(fact)
-        question = f"What about {' and '.join(words[:3])}?"
-        return {"evidence": fact, "answer": " ".join(words[-2:]), "question": question}
+    def ask(material):
+        items = material["items"].values()
+        shown = [(item.get("outlines") or item["passages"])[0] for item in items]
+        said = [content_words(each.get("opening") or each.get("focus", "")) for each in shown]
+        return {"items": [{"questions": [f"What about {' and '.join(w[:4])}?"]} for w in said]}
 
-    model.scripts["write"] = write
-    model.scripts["check"] = lambda material: {
-        "items": [
-            dict.fromkeys(("supported", "answers", "standalone", "needs_both"), True)
-            | {"others": [{"answer": "none"}] * len(item["other_passages"])}
-            for item in material["items"].values()
-        ]
-    }
+    def reference(material):
+        asked, lines = (
+            set(content_words(material["questions"]["1"])),
+            material["passages"][0]["lines"],
+        )
+        best = max(reversed(lines), key=lambda n: len(asked & set(content_words(lines[n]))))
+        facts = [{"fact": lines[best], "lines": [int(best)]}]
+        return {"question": 1, "type": "factoid", "reference": lines[best], "key_facts": facts}
+
+    model.scripts |= {"ask": ask, "reference": reference}
     (Path() / "ragsynth.toml").write_text('[build]\nmix = "factoid=1"\n[target]\nanswer = "theirs"')
     result = cli.json("demo")
 

@@ -5,7 +5,7 @@ import pytest
 
 from ragsynth.candidates import Candidate, Passage
 from ragsynth.curation.anchoring import Anchors
-from ragsynth.curation.bias import REAL_QUERIES, Traits, to_drop
+from ragsynth.curation.bias import Traits, to_drop
 from ragsynth.curation.dedup import duplicates
 from ragsynth.curation.filters import apply_filters
 from ragsynth.records import Chunk, Document, Evidence, Golden, digest
@@ -17,7 +17,7 @@ JAPANESE = "給水ポンプは納品から30日以内であれば、製造元へ
 
 def dropped_by(question, reference="30 days", text=ENGLISH):
     passage = Passage(Chunk("c", "d", "h", 0, len(text), text), "Orla pump")
-    rules = "language", "leakage", "standalone", "overlap"
+    rules = "language", "overlap"
     screening = SimpleNamespace(settings=BuildSettings(filters=rules))
     [done] = apply_filters([Candidate(Golden("id", question, reference), (passage,))], screening)
     return done.reject and done.reject.filter
@@ -27,18 +27,7 @@ def dropped_by(question, reference="30 days", text=ENGLISH):
     ("question", "name"),
     [
         ("How long do I have to return an Orla pump?", None),
-        ("How long does it take to return an Orla pump?", None),
         ("orla pump return period", None),
-        ("When did Orla change its returns policy?", None),
-        ("Who signed the passage of the Orla Act?", None),
-        ("How long is the trial period for an Orla pump?", None),
-        ("According to the text, how long is the return period?", "standalone"),
-        ("What return period is mentioned?", "standalone"),
-        ("How long can this pump be returned?", "standalone"),
-        ("When can they return it?", "standalone"),
-        ("What did the study find on returns?", "standalone"),
-        ("How many Orla pumps came back in a study?", "standalone"),
-        ("Can an Orla pump go back after 30 days?", "leakage"),
         ("What may be sent back to the maker within a month?", "overlap"),
         ("返品の期限はいつですか？", "language"),
     ],
@@ -51,10 +40,6 @@ def test_english_wording(question, name):
     ("question", "name"),
     [
         ("給水ポンプはいつまで返品できますか？", None),
-        ("注文中のポンプはいつまで返品できますか？", None),
-        ("メール本文に書く返品期限はいつですか？", None),
-        ("本文によると返品期限はいつですか？", "standalone"),
-        ("給水ポンプは30日以内なら返品できますか？", "leakage"),
         ("製造元へ返送して全額の払い戻しを受けられますか？", "overlap"),
         ("How long is the return period?", "language"),
     ],
@@ -72,70 +57,61 @@ def test_japanese_wording(question, name):
             None,
         ),
         ("How long is the warranty?", "Насос можно вернуть в течение тридцати дней.", "language"),
+        (
+            "How long is the warranty on a pump?",
+            "Die Pumpe ist ein Gerät und wird mit der Post gesandt.",
+            "language",
+        ),
         ("Pumpe Garantie Dauer", "Die Pumpe ist ein Gerät und wird mit der Post gesandt.", None),
     ],
 )
-def test_in_another_language_the_script_must_match(question, text, name):
+def test_a_question_is_in_its_passages_language(question, text, name):
     assert dropped_by(question, text=text) == name
 
 
-def test_a_sentence_that_repeats_its_question_does_not_leak():
-    assert (
-        dropped_by(
-            "How long can an Orla pump be returned?", "An Orla pump can be returned for 30 days."
-        )
-        is None
-    )
-
-
 @pytest.mark.parametrize(
-    ("first", "second", "repeats"),
+    ("first", "second", "is_read"),
     [
         (("When was Orla founded?", "1990"), ("In what year did Orla start?", "in 1990"), True),
-        (("When was Orla founded?", "1990"), ("when was orla founded", "1991"), True),
+        (("When was Orla founded?", "1990"), ("In what year did Orla start?", "In 1991."), False),
         (("Who won in 2016?", None), ("Who won in 2017?", None), False),
         (("Who won in 2016?", None), ("Who won?", None), False),
         (("Is the X-200 loud?", None), ("Is the X 200 noisy?", None), True),
         (("Where is Orla based?", None), ("Where is Vend based?", None), False),
-        (("Who built Orla?", None), ("When was Orla built?", None), False),
         (("Is the X-200 loud?", None), ("Is the X-300 loud?", None), False),
-        (("Is the X-200 loud?", None), ("Is the pump loud?", None), True),
-        (("What is covered?", None), ("What is not covered?", None), False),
-        (("Who leads Orla?", "Its founder"), ("Who runs Orla?", "The board"), False),
+        (("Was ist erlaubt?", "Hunde."), ("Was ist nicht erlaubt?", "Katzen."), True),
         (("Is Plan A monthly?", "Yes"), ("Is Plan B monthly?", "Yes"), False),
-        (("Who won the first race?", "Orla"), ("Who won the second race?", "Orla"), False),
-        (
-            ("Where is it?", "Menu > Account > Security"),
-            ("Where?", "Menu > Account > Bills"),
-            False,
-        ),
-        (("開始日はいつ？", "4月1日"), ("始まる日はいつ？", "1月4日"), False),
-        (("本社はどこ？", "東京都港区赤坂"), ("本店はどこ？", "東京都港区青山"), False),
         (("保証は何年ですか？", "2年"), ("保証期間はどのくらい？", "2年間"), True),
         (("2016年の優勝者は？", None), ("2017年の優勝者は？", None), False),
     ],
 )
 @pytest.mark.parametrize("kind", ["factoid", "unanswerable"])
-def test_questions_with_the_same_vector(first, second, repeats, kind):
+def test_names_and_numbers_keep_questions_apart_and_a_judge_decides_the_rest(
+    first, second, is_read, kind
+):
     goldens = [Golden(str(n), *pair, question_type=kind) for n, pair in enumerate((first, second))]
     vectors = np.ones((2, 1), dtype=np.float32)
 
-    assert duplicates(goldens, vectors, 0.8, lambda *_: True) == ({1: 0} if repeats else {})
+    assert duplicates(goldens, vectors, 0.8, lambda *_: True) == ({1: 0} if is_read else {})
+    assert duplicates(goldens, vectors, 0.8, lambda *_: False) == {}
     assert duplicates(goldens, vectors, 0.8, lambda *_: True, settled=2) == {}
 
 
-@pytest.mark.parametrize(("answer", "repeats"), [("30 days", {1: 0}), ("Yes", {})])
-def test_the_same_answer_makes_up_for_some_likeness_unless_it_is_a_yes(answer, repeats):
-    goldens = [Golden("a", "Can I return it?", answer), Golden("b", "Can I wash it?", answer)]
-    vectors = np.array([[1, 0], [0.7, 0.51**0.5]], dtype=np.float32)
+def test_the_same_wording_repeats_whatever_its_answer():
+    goldens = [
+        Golden("a", "When was Orla founded?", "1990"),
+        Golden("b", "when was orla founded", "1991"),
+    ]
 
-    assert duplicates(goldens, vectors, 0.75, None) == repeats
+    assert duplicates(goldens, np.eye(2, dtype=np.float32), 0.75, None) == {1: 0}
 
 
 def test_balance_drops_only_what_pulls_the_set_away():
     copying, plain = Traits(0.9, 4, 1, 12), Traits(0.4, 1, 0, 8)
 
-    assert to_drop([plain, copying, plain, plain], [copying] * 20, REAL_QUERIES, least=1) == {1}
+    assert to_drop(
+        [plain, copying, plain, plain], [copying] * 20, vars(Traits(0.5, 1.3, 0.1, 9)), least=1
+    ) == {1}
 
 
 @pytest.mark.parametrize(
@@ -152,7 +128,7 @@ def test_balance_drops_only_what_pulls_the_set_away():
 def test_evidence_holds_only_while_it_says_the_same(now, holds):
     old = "Refunds are free for 30 days."
     before, after = (Anchors([Document("a", "A", text, digest(text))]) for text in (old, now))
-    golden = before.anchor(Golden("id", "Why?", evidence=(Evidence(1, old),)))
+    golden = before.anchor(Golden("id", "Why?", evidence=(Evidence(1, old),), origin="generated"))
 
     assert bool(after.carry([golden], before).kept) == holds
 
@@ -161,7 +137,9 @@ def carried(old, new, quote, at=0):
     before, after = (Anchors([Document("a", "A", text, digest(text))]) for text in (old, new))
     start = old.index(quote, at)
     span = Evidence(1, quote, "a", digest(old), start, start + len(quote))
-    return bool(after.carry([Golden("id", "Why?", evidence=(span,))], before).kept)
+    return bool(
+        after.carry([Golden("id", "Why?", evidence=(span,), origin="generated")], before).kept
+    )
 
 
 @pytest.mark.parametrize(("old", "new"), [("load is < 40 W", "load is > 40 W"), ("C++", "C#")])

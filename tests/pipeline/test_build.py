@@ -1,10 +1,9 @@
 import json
-import zlib
 
 import pytest
 
 from tests.support.model_server import Raw
-from tests.support.scripted_writer import documents, fact, write_corpus
+from tests.support.scripted_writer import documents, fact, one_in, write_corpus
 
 FACTOIDS = ("--mix", "factoid=1")
 BAD_QUOTES = """SELECT quote FROM evidence e LEFT JOIN documents d USING (doc_id, content_hash)
@@ -20,27 +19,34 @@ def filters_used(cli):
     return set(cli.column("SELECT filter FROM rejects")) - {"surplus"}
 
 
-def spoil_writing(model, change, one_in=1):
-    """Changes the writer's reply for some passages, whatever order they come in."""
+def asked_items(model):
+    return [item for a in model.asked if a.step == "ask" for item in a.material["items"].values()]
 
-    def script(asked):
-        if asked.step == "write":
-            focus = asked.material["passages"][0]["focus"]
-            if zlib.crc32(focus.encode()) % one_in == 0:
-                usual = model.usual(asked)
-                return usual | change(usual)
-        return None
 
-    model.script = script
+def spoil_questions(model, change, every=1):
+    """Changes some of the asker's questions, whatever order they come in."""
+    usual = model.scripts["ask"]
+
+    def ask(material):
+        firsts = [item["questions"][0] for item in usual(material)["items"]]
+        return {"items": [{"questions": [change(q) if one_in(every, q) else q]} for q in firsts]}
+
+    model.scripts["ask"] = ask
+
+
+def spoil_references(model, is_spoilt, text="It lasts 7777777 cycles."):
+    usual = model.scripts["reference"]
+
+    def reference(material):
+        reply = usual(material)
+        return reply | {"reference": text} if is_spoilt(reply["reference"]) else reply
+
+    model.scripts["reference"] = reference
 
 
 def spoil_checks(model, **findings):
-    def script(asked):
-        if asked.step == "check":
-            return {"items": [item | findings for item in model.usual(asked)["items"]]}
-        return None
-
-    model.script = script
+    usual = model.scripts["verify"]
+    model.scripts["verify"] = lambda m: {"items": [i | findings for i in usual(m)["items"]]}
 
 
 def test_a_build_gives_exactly_n_spread_over_the_documents(cli, model, corpus):
@@ -50,24 +56,73 @@ def test_a_build_gives_exactly_n_spread_over_the_documents(cli, model, corpus):
     assert len(cli.sql("FROM goldens")) == 10
     assert len(set(cli.column("SELECT doc_id FROM evidence"))) >= 8
     assert cli.sql(BAD_QUOTES) == []
-    assert len(cli.sql("FROM rejects")) + 10 == model.steps()["write"]
+    assert len(cli.sql("FROM rejects")) + 10 == len(asked_items(model))
 
 
-def test_each_type_and_style_gets_its_share(cli, model, corpus):
-    build(cli, corpus, 20)
+def test_the_asker_never_sees_the_answer(cli, model, corpus):
+    build(cli, corpus, 6, *FACTOIDS)
+
+    seen = json.dumps([asked.body for asked in model.asked if asked.step == "ask"])
+    ratings = [reference.split()[-2] for reference in cli.column("SELECT reference FROM goldens")]
+    assert [rating for rating in ratings if rating in seen] == []
+    assert cli.sql("SELECT measure, after FROM quality WHERE section = 'made_from'") == [
+        {"measure": "outline", "after": 6}
+    ]
+
+
+def test_the_setting_ask_from_shows_the_asker_passages(cli, model, corpus, monkeypatch):
+    monkeypatch.setenv("RAGSYNTH_BUILD_ASK_FROM", "passage")
+    build(cli, corpus, 6, *FACTOIDS)
+
+    assert cli.column("SELECT DISTINCT tags['made_from'] FROM goldens") == ["passage"]
+
+
+def test_a_later_question_is_taken_when_the_first_has_no_answer(cli, model, corpus):
+    usual = model.scripts["ask"]
+    model.scripts["ask"] = lambda m: {
+        "items": [{"questions": ["Who makes parts?", *i["questions"]]} for i in usual(m)["items"]]
+    }
+    build(cli, corpus, 6, *FACTOIDS)
+
+    assert filters_used(cli) == set()
+    assert all("last" in q or "lifetime" in q for q in cli.column("SELECT user_input FROM goldens"))
+
+
+def test_when_outlines_lead_to_no_answers_the_passages_fill_the_set(cli, model, tmp_path):
+    usual = model.scripts["ask"]
+
+    def ask(material):
+        is_blind = "outlines" in material["items"]["1"]
+        blind = {"items": [{"questions": ["Who makes parts?"]}] * len(material["items"])}
+        return blind if is_blind else usual(material)
+
+    model.scripts["ask"] = ask
+    assert build(cli, write_corpus(tmp_path / "many", documents(200)), 20, *FACTOIDS)["size"] == 20
+    assert cli.column("SELECT DISTINCT tags['made_from'] FROM goldens") == ["passage"]
+    assert filters_used(cli) == {"no_answer"}
+
+
+def test_each_type_and_style_gets_its_share(cli, model, tmp_path):
+    build(cli, write_corpus(tmp_path / "many", documents(60)), 20)
 
     rows = cli.sql(
         """SELECT question_type, count(*) AS n, max(len(reference_contexts)) AS hops,
            count(reference) AS answers FROM goldens GROUP BY ALL"""
     )
     assert {tuple(row.values()) for row in rows} == {
-        ("factoid", 12, 1, 12),
-        ("reasoning", 4, 1, 4),
+        ("factoid", 6, 1, 6),
+        ("how_to", 4, 1, 4),
+        ("explanation", 4, 1, 4),
+        ("comparison", 1, 2, 1),
+        ("reasoning", 1, 1, 1),
         ("multi_hop", 2, 2, 2),
         ("unanswerable", 2, 0, 0),
     }
     assert 2 <= len(cli.sql("FROM goldens WHERE style = 'query'")) <= 6
     assert cli.sql(BAD_QUOTES) == []
+    for golden in cli.sql("FROM goldens WHERE reference IS NOT NULL"):
+        for key_fact, hop in zip(golden["key_facts"], golden["key_fact_hops"], strict=True):
+            assert key_fact.split()[-2] in golden["reference_contexts"][hop - 1]
 
 
 def test_the_same_seed_gives_the_same_set_and_another_seed_another(cli, model, corpus):
@@ -82,138 +137,165 @@ def test_the_same_seed_gives_the_same_set_and_another_seed_another(cli, model, c
 @pytest.mark.parametrize(
     ("name", "change"),
     [
-        ("writer", lambda usual: {"question": ""}),
-        ("language", lambda usual: {"question": "この部品は何回もちますか？"}),
-        ("leakage", lambda usual: {"question": f"Does it last {usual['answer']} or so?"}),
-        ("standalone", lambda usual: {"question": f"According to the text, {usual['question']}"}),
-        ("overlap", lambda u: {"question": u["evidence"], "answer": "a long time"}),
-        ("grounded", lambda usual: {"evidence": "A sentence that the passage does not hold."}),
-        ("grounded", lambda usual: {"answer": "7777777 cycles"}),
-        ("dedup", lambda usual: {"question": "How long will spare parts last?"}),
+        ("writer", lambda question: ""),
+        ("no_answer", lambda question: "Who makes spare parts?"),
+        ("language", lambda question: f"{question}この部品は普通に使うと何回もちますか？"),
+        ("standalone", lambda question: f"According to the text, {question}"),
     ],
 )
 def test_a_filter_saves_its_rejects_and_the_set_is_topped_up(cli, model, corpus, name, change):
-    spoil_writing(model, change, one_in=2)
+    spoil_questions(model, change, every=2)
 
     assert build(cli, corpus, 8, *FACTOIDS)["size"] == 8
-    assert filters_used(cli) - {"balance"} == {name}
+    assert filters_used(cli) - {"dedup"} == {name}
     assert all(cli.column("SELECT reason FROM rejects"))
     [line] = cli.sql(f"FROM quality WHERE section = 'funnel' AND measure = '{name}'")
     assert line["before"] - line["after"] == len(cli.sql(f"FROM rejects WHERE filter = '{name}'"))
 
 
 def test_a_filter_can_be_switched_off(cli, model, corpus):
-    spoil_writing(model, lambda usual: {"question": f"According to the text, {usual['question']}"})
+    spoil_questions(model, lambda question: f"According to the text, {question}")
 
     assert build(cli, corpus, 5, *FACTOIDS, "--filters", "grounded,dedup")["size"] == 5
 
 
 @pytest.mark.parametrize(
-    ("findings", "name"), [({"standalone": False}, "standalone"), ({"answers": False}, "grounded")]
+    ("findings", "name"),
+    [
+        ({"standalone": False}, "standalone"),
+        ({"answers": False}, "grounded"),
+        ({"supported": False}, "grounded"),
+        ({"gives_away": True}, "leakage"),
+    ],
 )
 def test_a_hopeless_build_stops_early_and_says_why(cli, model, corpus, findings, name):
     spoil_checks(model, **findings)
 
     done = cli("build", corpus, "--size", 500, *FACTOIDS, code=3)
     assert f"by {name}" in done.stderr
-    assert model.steps()["write"] == 40
+    assert len(asked_items(model)) == 40
     assert cli.sql("FROM goldens") == []
     assert name in filters_used(cli)
 
 
 def test_one_filter_that_drops_nearly_all_stops_the_build(cli, model, tmp_path):
-    def wrong(usual):
-        return {} if usual["answer"].endswith("7 cycles") else {"answer": "7777777 cycles"}
-
-    spoil_writing(model, wrong)
+    spoil_references(model, lambda reference: not reference.endswith("7 cycles."))
     many = write_corpus(tmp_path / "many", documents(100))
     done = cli("build", many, "--size", 200, *FACTOIDS, code=3)
 
     assert "`grounded` dropped" in done.stderr
-    assert "such as 'How long will" in done.stderr
+    assert "such as '" in done.stderr
     assert cli.sql("FROM goldens")
-    assert model.steps()["write"] < 300
+    assert len(asked_items(model)) < 300
 
 
-def test_closed_book_drops_what_the_model_knows(cli, model, corpus):
-    known = {}
+@pytest.fixture
+def half_known(model):
+    """From memory, the writer gives the ratings that begin with 1 to 4, in words of its own."""
+    ratings = {
+        line.split()[2]: line.split()[6]
+        for text in documents(12).values()
+        for line in text.split("\n\n")[1:]
+    }
 
-    def script(asked):
-        if asked.step == "write":
-            reply = model.usual(asked)
-            known[reply["question"]] = reply["answer"] if reply["answer"] < "5" else "no idea"
-        if asked.step == "closed_book":
-            assert "rated" not in json.dumps(asked.body)
-            return {"answers": [known[q] for q in asked.material["questions"].values()]}
-        return None
+    def closed_book(material):
+        known = [
+            next(r for part, r in ratings.items() if part in q)
+            for q in material["questions"].values()
+        ]
+        return {"answers": [f"about {each} times" if each < "5" else "no idea" for each in known]}
 
-    model.script = script
+    model.scripts["closed_book"] = closed_book
+
+
+def test_closed_book_tags_what_the_model_knows(cli, half_known, corpus):
+    build(cli, corpus, 10, *FACTOIDS)
+
+    rows = cli.sql("SELECT reference, tags['closed_book'] AS tag FROM goldens")
+    assert {(row["reference"].split()[-2] < "5", row["tag"]) for row in rows} == {
+        (True, "known"),
+        (False, "unknown"),
+    }
+    assert filters_used(cli) == set()
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"), [("FILTERS", "default,closed_book"), ("CLOSED_BOOK_MATCH", "0.8")]
+)
+def test_closed_book_drops_when_asked_to(cli, half_known, corpus, monkeypatch, setting, value):
+    monkeypatch.setenv(f"RAGSYNTH_BUILD_{setting}", value)
     build(cli, corpus, 8, *FACTOIDS)
 
-    assert filters_used(cli) == {"closed_book"}
-    assert all(reference >= "5" for reference in cli.column("SELECT reference FROM goldens"))
+    assert "closed_book" in filters_used(cli)
+    assert cli.column("SELECT DISTINCT tags['closed_book'] FROM goldens") == ["unknown"]
+
+
+def test_settings_and_prompts_with_no_effect_get_a_warning(cli, model, corpus, tmp_path):
+    write_corpus(tmp_path / "prompts", {"write.txt": "Write a riddle.", "ask.txt": "Be brief."})
+    (tmp_path / "ragsynth.toml").write_text('prompts = "prompts"\n[build]\nmax_leakage = 0.5')
+    warnings = cli("build", corpus, "--size", 2, *FACTOIDS).stderr
+
+    assert "write.txt has no effect" in warnings
+    assert "max_leakage' has no effect" in warnings
+    assert model.asked[0].body["messages"][0]["content"].startswith("Be brief.")
 
 
 def test_another_passage_is_an_alternative_or_makes_the_question_ambiguous(cli, model, tmp_path):
     texts = {
-        "a.md": fact("Orla", "pump", 100),
-        "b.md": fact("Orla", "pump", 100).replace("ordinary", "normal"),
-        "c.md": fact("Vend", "seal", 200),
-        "d.md": fact("Vend", "seal", 300),
+        "0.md": fact("Orla", "pump", 100),
+        "1.md": fact("Orla", "pump", 100).replace("ordinary", "normal"),
+        "2.md": fact("Vend", "seal", 200),
+        "3.md": fact("Vend", "seal", 300),
     }
     build(cli, write_corpus(tmp_path / "rivals", texts), 4, *FACTOIDS, code=3)
 
     assert "ambiguous" in filters_used(cli)
-    assert set(cli.column("SELECT reference FROM goldens")) == {"100 cycles"}
+    assert set(cli.column("SELECT reference FROM goldens")) == {"A Orla pump lasts 100 cycles."}
     hops = cli.sql("SELECT DISTINCT hop, doc_id FROM evidence ORDER BY doc_id")
-    assert hops == [{"hop": 1, "doc_id": "a.md"}, {"hop": 1, "doc_id": "b.md"}]
+    assert hops == [{"hop": 1, "doc_id": "0.md"}, {"hop": 1, "doc_id": "1.md"}]
 
 
-def test_a_multi_hop_question_that_needs_one_passage_gives_way(cli, model, corpus):
-    spoil_checks(model, needs_both=False)
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [("reference", "one of its two passages is enough"), ("verify", "it is no multi_hop question")],
+)
+def test_a_false_multi_hop_question_gives_way(cli, model, corpus, change, reason):
+    if change == "verify":
+        spoil_checks(model, fits_type=False)
+    else:
+        usual = model.scripts["reference"]
+        model.scripts["reference"] = lambda m: usual(m | {"passages": m["passages"][:1]})
 
     done = cli("build", corpus, "--size", 4, "--mix", "factoid=3,multi_hop=1")
     assert "Too few multi_hop" in done.stderr
     assert set(cli.column("SELECT question_type FROM goldens")) == {"factoid"}
-    assert "one of its two passages is enough" in cli.column("SELECT reason FROM rejects")
+    assert reason in cli.column("SELECT reason FROM rejects")
 
 
 def test_an_unanswerable_question_is_held_against_the_whole_corpus(cli, model, tmp_path):
-    texts = {"a.md": fact("Orla", "pump", 100), "b.md": "Orla pump in stock"}
-    corpus = write_corpus(tmp_path / "two", texts)
-    answerable = model.scripts["write"]
-    model.scripts["write"] = lambda asked: answerable(asked | {"type": "factoid", "style": ""})
+    texts = {"0.md": "The Orla pump is painted green.", "1.md": fact("Orla", "pump", 100)}
+    answerable = model.scripts["ask"]
+    model.scripts["ask"] = lambda material: answerable(material | {"type": "factoid"})
 
-    build(cli, corpus, 2, "--mix", "unanswerable=1", code=3)
-    assert all("answers it" in reason for reason in cli.column("SELECT reason FROM rejects"))
-    [first, *_] = (asked for asked in model.asked if asked.step == "check")
-    searched = first.material["items"]["1"]["other_passages"]
-    assert len(searched) == 2 and "in stock" in searched[1]
+    build(cli, write_corpus(tmp_path / "two", texts), 2, "--mix", "unanswerable=1", code=3)
+    assert cli.sql("FROM rejects WHERE doc_id = '0.md' AND reason LIKE '%1.md may answer it%'")
+    assert cli.sql("FROM goldens") == []
 
 
-def test_balance_prefers_the_wording_that_copies_less(cli, model, corpus):
-    def copying(usual):
-        subject = " ".join(usual["evidence"].split()[1:3])
-        return {"question": f"What is the {subject} rated for?", "reworded": usual["question"]}
+def test_balance_has_no_targets_but_the_users(cli, model, tmp_path, monkeypatch):
+    many = write_corpus(tmp_path / "many", documents(60))
+    spoil_questions(model, lambda question: f"Rated cycles in service: {question}", every=3)
+    build(cli, many, 12, *FACTOIDS)
+    assert filters_used(cli) == set()
+    assert cli.sql("FROM quality WHERE section = 'bias' AND target IS NOT NULL") == []
 
-    spoil_writing(model, copying)
-    build(cli, corpus, 12, *FACTOIDS)
-
-    [overlap] = cli.sql("FROM quality WHERE measure = 'overlap'")
-    assert (overlap["before"], overlap["target"]) == (1, 0.5)
-    assert overlap["after"] < 0.65
-
-
-def test_balance_drops_questions_that_borrow_details(cli, model, corpus):
-    def detailed(usual):
-        return {"question": f"In ordinary service, {usual['question'].lower()}"}
-
-    spoil_writing(model, detailed, one_in=3)
-    build(cli, corpus, 12, *FACTOIDS)
-
-    [borrowed] = cli.sql("FROM quality WHERE measure = 'borrowed'")
-    assert borrowed["after"] < borrowed["before"]
-    assert "ordinary" in cli.column("SELECT user_input FROM rejects WHERE filter = 'balance'")[0]
+    monkeypatch.setenv("RAGSYNTH_BUILD_OVERLAP", "0.5")
+    build(cli, many, 12, *FACTOIDS)
+    [overlap] = cli.sql("FROM quality WHERE measure = 'overlap' AND version = 2")
+    assert overlap["after"] < overlap["before"]
+    assert all(
+        "Rated" in q for q in cli.column("SELECT user_input FROM rejects WHERE filter = 'balance'")
+    )
 
 
 def test_a_short_build_keeps_what_passed(cli, model, tmp_path):
@@ -242,7 +324,7 @@ def test_real_queries_set_the_style_and_missed_topics_are_listed(cli, model, cor
 
     build(cli, corpus, 4, *FACTOIDS, "--queries", queries, "--audience", "mechanics")
     assert set(cli.column("SELECT style FROM goldens")) == {"query"}
-    written = next(asked.material for asked in model.asked if asked.step == "write")
+    written = next(asked.material for asked in model.asked if asked.step == "ask")
     assert written["audience"] == "mechanics"
     assert set(written["real_queries"]) <= set(queries.read_text().splitlines())
     assert cli.column("SELECT target FROM quality WHERE measure = 'length'") == [2]
@@ -276,23 +358,10 @@ def test_faq_entries_and_one_long_manual_both_give_n(cli, model, tmp_path, write
 
 
 def test_a_golden_costs_at_most_three_calls_when_four_in_five_pass(cli, model, tmp_path):
-    spoil_writing(model, lambda usual: {"answer": "7777777 cycles"}, one_in=5)
+    spoil_references(model, lambda reference: one_in(5, reference))
+    model.scripts["closed_book"] = lambda m: {"answers": ["A guess."] * len(m["questions"])}
 
     build(cli, write_corpus(tmp_path / "many", documents(100)), 40)
-    assert len(model.asked) <= 3 * 40
-
-
-def test_it_costs_no_more_when_no_question_is_like_a_real_query(cli, model, tmp_path):
-    def script(asked):
-        if asked.step != "write":
-            return None
-        usual = model.usual(asked)
-        spoilt = {"answer": "7777777 cycles"} if zlib.crc32(str(usual).encode()) % 5 == 0 else {}
-        return usual | spoilt | {"question": f"In ordinary service: {usual['question']}"}
-
-    model.script = script
-    build(cli, write_corpus(tmp_path / "many", documents(100)), 40)
-    assert "balance" in filters_used(cli)
     assert len(model.asked) <= 3 * 40
 
 
@@ -318,12 +387,15 @@ def test_a_writer_that_never_gives_json_is_accounted_for(cli, model, corpus):
     assert filters_used(cli) == {"writer"}
 
 
-def test_a_dry_run_calls_nothing_and_is_near_the_truth(cli, model, corpus):
-    forecast = build(cli, corpus, 20, "--dry-run")
+@pytest.mark.parametrize("failing", [1_000_000, 5, 2])
+def test_a_dry_run_calls_nothing_and_its_range_holds_the_truth(cli, model, tmp_path, failing):
+    many = write_corpus(tmp_path / "many", documents(100))
+    forecast = build(cli, many, 20, "--dry-run")
     assert (model.asked, model.embedded, cli.sql("FROM runs")) == ([], [], [])
 
-    build(cli, corpus, 20)
-    assert forecast["calls"] == pytest.approx(len(model.asked), rel=0.35)
+    spoil_references(model, lambda reference: one_in(failing, reference))
+    build(cli, many, 20)
+    assert forecast["fewest_calls"] <= len(model.asked) <= forecast["most_calls"] < 200
 
 
 def test_the_embedded_writer_refuses_a_language_it_cannot_check(cli, tmp_path):

@@ -70,7 +70,10 @@ def test_reference_contexts_are_anchored_and_strays_listed(cli, tmp_path, write_
 
 
 def test_find_evidence_locates_answers_and_flags_the_unsupported(cli, model, tmp_path, write_jsonl):
-    docs = write_corpus(tmp_path / "docs", documents(5) | {"x.md": fact("Orla", "pump", 4321)})
+    docs = write_corpus(
+        tmp_path / "docs",
+        documents(5) | dict.fromkeys(("x.md", "y.md"), fact("Orla", "pump", 4321)),
+    )
     rows = [
         {"question": "How long will an Orla pump last?", "answer": "4321 cycles"},
         {"question": "What colour is an Orla pump?", "answer": "Bright purple"},
@@ -78,7 +81,10 @@ def test_find_evidence_locates_answers_and_flags_the_unsupported(cli, model, tmp
     arguments = "--name", "own", "--corpus", docs, "--find-evidence"
     result = cli.json("import", write_jsonl(rows), *arguments)
 
-    assert cli.column("SELECT quote FROM evidence") == [fact("Orla", "pump", 4321)]
+    assert (
+        cli.column("SELECT quote FROM evidence WHERE hop = 1") == [fact("Orla", "pump", 4321)] * 2
+    )
+    assert "Closest is x.md: The Orla pump" in result["review"][0]["reason"]
     assert [each["user_input"] for each in result["review"]] == [rows[1]["question"]]
     assert result["size"] == 2
 
@@ -88,7 +94,7 @@ def test_filters_run_only_when_asked(cli, model, write_jsonl):
         [
             {"question": "When does the Orla pump need oil?", "answer": "Monthly"},
             {"question": "When does an Orla pump need oil?", "answer": "Monthly"},
-            {"question": "What does the passage say?", "answer": "Much"},
+            {"question": "What does the text say?", "answer": "Much"},
         ]
     )
     assert cli.json("import", path, "--name", "all")["size"] == 3

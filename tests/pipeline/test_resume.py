@@ -70,12 +70,12 @@ def test_a_reply_cut_off_by_a_cap_is_not_kept(cli, model, write_jsonl, monkeypat
 
 def test_a_wrong_key_stops_a_build_that_is_checking_one_by_one(cli, model, corpus):
     def script(asked):
-        if asked.step == "check":
+        if asked.step == "verify":
             return Raw("?") if len(asked.material["items"]) > 1 else Raw("Bad key.", status=401)
         return None
 
     model.script = script
-    assert "API key" in cli("build", corpus, "--size", 2, code=3).stderr
+    assert "API key" in cli("build", corpus, "--size", 2, "--mix", "factoid=1", code=3).stderr
 
 
 def test_a_resumed_monitor_still_alerts(cli, model, write_jsonl):

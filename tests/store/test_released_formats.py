@@ -62,10 +62,12 @@ def test_a_stopped_scoring_run_resumes_from_its_saved_replies(cli, stopped, kind
     assert values == [faithfulness] * 4
 
 
-def test_a_stopped_build_resumes(cli, stopped):
+def test_a_stopped_build_keeps_what_passed_and_is_topped_up_from_outlines(cli, stopped):
     stopped("build")
 
-    assert len(cli.sql("FROM goldens WHERE dataset = 'half'")) == 4
+    goldens = cli.sql("FROM goldens WHERE dataset = 'half'")
+    assert [golden["tags"].get("made_from") for golden in goldens] == [None, None, None, "outline"]
+    assert "64794 cycles" in [golden["reference"] for golden in goldens]
 
 
 def test_key_facts_are_stored_beside_rows_that_have_none(cli, store, write_jsonl, tmp_path):

@@ -1,80 +1,60 @@
 from collections import Counter
 from itertools import islice
+from pathlib import Path
 
 import pytest
 
 from ragsynth.corpus import read_corpus
 from ragsynth.settings.corpus import CorpusSettings
-from ragsynth.synthesis.facts import facts
+from ragsynth.synthesis.outlines import outline_of, product_of, tells_enough
 from ragsynth.synthesis.passages import CorpusIndex
 from ragsynth.text.sentences import uncited
 from tests.support.scripted_writer import documents, write_corpus
 
-
-def askable(text, topic="Orla"):
-    return [text[slice(*span)] for _, span in facts(text, topic)]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Installing the pump correctly ........ 12",
-        "Copyright © 2020 Orla Pumps Limited. All rights reserved.",
-        "Valve wear in small pumps, Journal of Pumps 12(3): 45-67.",
-        "# Installing the pump correctly in cold weather and in warm",
-        "Getting started with pumps",
-        "Authors: Orla Research Group and the Vend Pump Society, 2020.",
-        "The following parts come with every pump:",
-        "```\nStart the pump with this long command now.\n```",
-    ],
-)
-def test_there_is_nothing_to_ask(text):
-    assert askable(text) == []
+PROSE = "Small pumps wear out quickly in winter. " * 12
+TABLE = "| Plan | Monthly price |\n|---|---|\n" + "| Larder basic plan | 3 euros a month |\n" * 4
 
 
-def test_a_reference_list_is_passed_over():
-    text = "Small pumps wear out quickly in winter."
-
-    assert (askable(text), askable(text, "Orla > 7. References")) == ([text], [])
-
-
-@pytest.mark.parametrize("topic", ["Index", "Orla > Reference"])
-def test_a_front_page_and_a_reference_manual_are_not(topic):
-    assert askable("Small pumps wear out quickly in winter.", topic)
+def indexed(folder, texts):
+    return CorpusIndex(read_corpus(write_corpus(folder, texts), CorpusSettings()))
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("name", "text", "enough"),
     [
-        "In 1931, the bridge opened to traffic.",
-        "We refund unused pumps within 40 days.",
-        "Orla deletes the data after 90 days.",
-        "Orla has offices in Austin, Texas; Portland, Oregon; and Boston.",
-        "Orla adds Vitamin A, Vitamin C, and zinc.",
+        ("0042.md", f"# Pumps\n\n{PROSE}", True),
+        ("Winter care.txt", PROSE, True),
+        ("0042.txt", PROSE, False),
+        ("plans.md", f"# Plans\n\n{TABLE}", False),
+        ("faq.md", "# FAQ\n\n## Can I return a pump?\n\nYes, within thirty days.", False),
     ],
 )
-def test_a_plain_fact_is_a_good_one(text):
-    assert facts(text, "Orla")[0][0] >= 0.6
+def test_what_an_outline_needs(tmp_path, name, text, enough):
+    index = indexed(tmp_path, {name: text})
+
+    assert tells_enough(index.sections(name)[0], index.documents[name]) == enough
 
 
-def test_a_sentence_that_points_back_or_answers_brings_the_one_before():
-    assert askable("Can I return it?\nYes, within 30 days.") == [
-        "Can I return it?\nYes, within 30 days."
-    ]
-    assert askable("Meet Orla. It weighs four kilograms empty.") == [
-        "Meet Orla. It weighs four kilograms empty."
-    ]
+@pytest.mark.parametrize("sentences", [1, 2, 12])
+def test_an_outline_shows_a_few_words_and_never_much_of_its_section(tmp_path, sentences):
+    body = PROSE[: 40 * sentences]
+    index = indexed(tmp_path, {"a.md": f"# Pumps\n\n## Wear\n\n{body}\n\n## Oil\n\n{PROSE}"})
+    outline = outline_of(index.sections("a.md")[0], index.chunks["a.md"])
+
+    assert (outline.topic, outline.headings) == ("Pumps > Wear", ("Oil",))
+    assert body.startswith(outline.opening)
+    assert 0 < len(outline.opening.split()) <= 3
 
 
-def test_a_plain_fact_outranks_a_guess_and_a_line_among_methods():
-    def merit(text):
-        return facts(text, "Orla")[0][0]
+@pytest.mark.parametrize(("language", "name"), [("en", "Korvessa"), ("ja", "コルベッサ")])
+def test_the_products_name_is_found(language, name):
+    corpus = read_corpus(Path(__file__).parents[2] / "corpora" / language, CorpusSettings())
 
-    plain = "Orla valves wear out in 3 years."
+    assert product_of(corpus.documents) == name
 
-    assert merit(plain) > merit("Orla valves might wear out in 3 years.")
-    assert merit(plain) > merit(f"{plain} We tested forty valves. Samples were washed twice.")
-    assert merit("Valves wear out quickly [3].") == merit("Valves wear out quickly.")
+
+def test_pages_on_many_subjects_have_no_product(tmp_path):
+    assert product_of(indexed(tmp_path, documents(10)).corpus.documents) is None
 
 
 def test_citation_marks_are_cut():
@@ -90,5 +70,5 @@ def test_every_beginning_of_the_order_is_spread(tmp_path, seed):
 
     first = Counter(passage.chunk.doc_id for passage in islice(library.spread(seed), 20))
     assert set(first.values()) == {2}
-    everything = [passage.fact for passage in library.spread(seed)]
+    everything = [passage.fact for passage in library.spread(seed) if passage.fact]
     assert len(everything) == len(set(everything)) == 30

@@ -1,4 +1,4 @@
-from ragsynth.candidates import Candidate, Passage
+from ragsynth.candidates import Assignment, Candidate, Passage
 from ragsynth.records import Chunk, Golden
 from ragsynth.synthesis.schedule import Schedule
 
@@ -6,10 +6,10 @@ from ragsynth.synthesis.schedule import Schedule
 def test_passages_that_do_not_suit_a_type_never_block_the_rest():
     passages = (Passage(Chunk(str(n), "d", "h", n, n, ""), "") for n in range(10_000))
 
-    def sources(kind, passage):
-        return (passage,) if passage.chunk.start_char % 4 == 0 else ()
+    def assign(kind, passage, blind):
+        return None if passage.chunk.start_char % 4 else Assignment(kind, "question", (passage,))
 
-    schedule = Schedule(200, {"multi_hop": 1}, 0, 1600, passages, sources, expected_yield=1)
+    schedule = Schedule(200, {"multi_hop": 1}, 0, 1600, passages, assign, expected_yield=1)
     goldens = []
     while tasks := schedule.next_round(goldens):
         made = [Golden(str(n), "Why?", question_type="multi_hop") for n in range(len(tasks))]

@@ -1,22 +1,17 @@
 """What a sample of users' real queries says about the set that should be built."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from statistics import fmean
 
-from ragsynth.curation.bias import REAL_QUERIES, Traits, mean_of, traits_of
+from ragsynth.curation.bias import mean_of, traits_of
 from ragsynth.curation.overlap import length
-from ragsynth.protocols import Embedder
 from ragsynth.records import Golden, Measure, digest
 from ragsynth.synthesis.passages import CorpusIndex
+from ragsynth.synthesis.search import Search
 
-_QUESTION = re.compile(
-    r"[?？]|\b(?:who|whom|whose|what|when|where|which|why|how)\b"
-    r"|^(?:is|are|was|were|do|does|did|can|could|should|will|has|have)\b|(?:か|教えて\w*)。?$",
-    re.I,
-)
+_TERSE = 5  # words; a query this short with no question mark is a few keywords
 _EXAMPLES = 6
 _MEASURED = 200  # queries; more would not move a mean
 _MISSED_SHOWN = 20
@@ -25,22 +20,18 @@ NO_MATCH = "(nothing in the corpus)"
 
 @dataclass(frozen=True)
 class Profile:
-    target: Traits = REAL_QUERIES
+    target: dict[str, float] = field(default_factory=dict)
     query_share: float | None = None
     examples: tuple[str, ...] = ()
 
 
-def profile(queries: Sequence[str], index: CorpusIndex, embedder: Embedder) -> Profile:
+def profile(queries: Sequence[str], index: CorpusIndex, search: Search) -> Profile:
     """Where a query's answer stands is not known, so the passage most like it stands in."""
     drawn = sorted(set(queries), key=digest)[:_MEASURED]
-    measured = []
-    for query in drawn:
-        if found := index.search(query, 3):
-            vectors = embedder.embed([query, *(passage.text for passage in found)])
-            nearest = found[int((vectors[1:] @ vectors[0]).argmax())]
-            measured.append(traits_of(query, nearest.text[:500], nearest.topic))
-    target = replace(mean_of(measured) or REAL_QUERIES, length=fmean(map(length, queries)))
-    terse = fmean(not _QUESTION.search(query.strip()) for query in queries)
+    pools = zip(drawn, search.pool([[query] for query in drawn], 1), strict=True)
+    mean = mean_of([traits_of(q, p.text[:500], p.topic) for q, found in pools for p in found])
+    target = (vars(mean) if mean else {}) | {"length": fmean(map(length, queries))}
+    terse = fmean(length(q) <= _TERSE and not q.endswith(("?", "？", "。")) for q in queries)
     return Profile(target, terse, tuple(drawn[:_EXAMPLES]))
 
 
