@@ -97,7 +97,7 @@ def accuracy(data):
 def scale(count=50_000):
     """All are on one subject, at a cosine near 0.7, in closer clusters of five.
 
-    Two of each five share an answer and so are repeats.
+    Two of each five share an answer. The judge's time is left out, and its calls are counted.
     """
     rng, words = np.random.default_rng(0), random.Random(0)
     centres = (1.6 * rng.normal(size=384) + rng.normal(size=(count // 5, 384))).astype(np.float32)
@@ -112,10 +112,11 @@ def scale(count=50_000):
         for n in range(count)
     ]
     started = time.process_time()
-    found = duplicates(goldens, vectors, SIMILARITY, PARAPHRASES)
+    read = []
+    duplicates(goldens, vectors, SIMILARITY, lambda *pair: read.append(pair))
     seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{count} candidates: {len(found)} repeats, {seconds:.0f} CPU s, {peak:.0f} MB")
+    print(f"{count} candidates: {len(read)} pairs to judge, {seconds:.0f} CPU s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

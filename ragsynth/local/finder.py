@@ -17,7 +17,7 @@ from ragsynth.text.words import language
 
 ENTAILED = 2.5  # log-odds
 RELEVANT = 3.0  # the ranker's logit
-_PLAINLY_RELEVANT = 7.0  # where the ranker alone decides: for steps, code and Japanese
+_PLAINLY_RELEVANT = 6.0  # where the ranker alone decides: for steps, code and Japanese
 _WINDOW = 450  # characters that the writer is given for a longer answer
 _SHORT_ANSWER = 10  # words
 
@@ -126,11 +126,11 @@ def _in_passage(question: str, lines: Lines, at: int, kind: str | None) -> Found
         return _ranked(question, lines, runs, kind or "factoid")
     if kind != "how_to" and (found := _read(question, lines, at, kind)):
         return found
-    if kind not in ("how_to", None):
+    if kind not in ("how_to", "explanation", None):
         return None
     # The reader is built for short spans, and passes over steps and code.
     steps = [run for run in windows(lines, at) if lines.has_steps(run)]
-    return _ranked(question, lines, steps, "how_to") or (
+    return _ranked(question, lines, steps, kind or "how_to") or (
         _read(question, lines, at, kind) if kind else None
     )
 

@@ -22,6 +22,7 @@ DEFAULT_MIX: dict[QuestionType, float] = {
 
 _FIRST_ROUND = 40  # small, so that a hopeless build is found out cheaply
 _TELLING = 20  # candidates, from which one filter that drops nearly all of them is no accident
+_A_TRIAL = 8  # candidates of one type
 _NEARLY_ALL = 0.9
 _ROOM_TO_SPARE = 1.5
 _LATER_ROUNDS = 240
@@ -120,7 +121,9 @@ class Schedule:
                 counts.clear()
 
     def _need(self, kind: str, wanted: int) -> int:
-        return math.ceil(wanted / self._yield(kind))
+        need = math.ceil(wanted / self._yield(kind))
+        is_unproven = self._kept.total() and not self._kept[kind]  # it may not suit this corpus
+        return min(need, _A_TRIAL) if is_unproven else need
 
     def _yield(self, kind: str) -> float:
         return (self._kept[kind] + 2 * self.expected_yield) / (self._tried[kind] + 2)
@@ -130,7 +133,7 @@ class Schedule:
         best, whole = max(self.mix, key=self._yield), sum(self.mix.values())
         for kind, share in list(self.mix.items()):
             spent = self._tried[kind] >= max(4, 0.75 * self.limit * share / whole)
-            is_poor = self._tried[kind] >= _TELLING / 2 and self._yield(kind) < _POOR * self._yield(
+            is_poor = self._tried[kind] >= _A_TRIAL and self._yield(kind) < _POOR * self._yield(
                 best
             )
             if kind != best and (spent or is_poor) and self.wanted(goldens)[kind]:

@@ -10,7 +10,9 @@ from ragsynth.curation.dedup import duplicates
 from ragsynth.local import decoder
 from ragsynth.local.checker import LocalChecker
 from ragsynth.local.judge import LocalJudge
-from ragsynth.records import Golden
+from ragsynth.records import Chunk, Golden
+from ragsynth.candidates import Lines, Passage
+from ragsynth.local.finder import find
 from tests.support.scripted_writer import write_corpus
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -57,7 +59,8 @@ def test_a_build_on_embedded_models_alone(cli, tmp_path):
 
     assert TINY in done.stderr
     [golden] = cli.sql("FROM goldens")
-    assert golden["reference"] in golden["reference_contexts"][0]
+    assert golden["key_facts"] == [golden["reference"]]
+    assert golden["reference_contexts"][0] in texts.values()
     assert cli.column("SELECT DISTINCT cost FROM llm_calls WHERE tokens > 0") == [0]
 
 
@@ -92,20 +95,56 @@ def test_the_local_checker(cli, tmp_path, write_jsonl):
     assert cli.column("SELECT doc_id FROM evidence WHERE hop = 1") == ["a.txt", "b.txt"]
 
 
-def test_a_written_question_must_say_what_it_is_about(cli, tmp_path, write_jsonl):
-    fact = "The singer buys a red tractor."
-    corpus = write_corpus(tmp_path / "docs", {"a.md": f"# Harvest Blues\n\n{fact}"})
-    questions = "What does the singer buy in Harvest Blues?", "What does the singer buy?"
+def test_the_local_judge_tells_what_is_unclear_or_gives_itself_away(cli, write_jsonl):
     rows = [
-        {"question": question, "reference": "a red tractor", "reference_contexts": [fact]}
-        for question in questions
+        ("How long does the trial last for Korvessa Pro?", "45 days"),
+        ("Where is the analysis tab in Korvessa?", "under Reports"),
+        ("How do I get Python 3.12 with uv?", "Run uv python install 3.12."),
+        ("Which kind of international link does the Orla Hub need?", "internet"),
+        ("What return period is mentioned?", "30 days"),
+        ("Can an Orla pump go back after 30 days?", "30 days"),
     ]
-    options = "--corpus", corpus, "--filters", "grounded,standalone"
+    path = write_jsonl([{"question": question, "reference": answer} for question, answer in rows])
+    cli("import", path, "--name", "own", "--filters", "standalone,leakage")
 
-    assert cli.json("import", write_jsonl(rows), "--name", "own", *options)["size"] == 2
-    written = write_jsonl([row | {"origin": "generated"} for row in rows])
-    assert cli.json("import", written, "--name", "written", *options)["size"] == 1
-    assert cli.column("SELECT reason FROM rejects") == ["nothing says which is 'the singer'"]
+    assert cli.column("SELECT filter FROM rejects") == ["standalone", "leakage"]
+    assert cli.column("SELECT user_input FROM goldens") == [question for question, _ in rows[:4]]
+
+
+def test_the_local_judge_locates_a_persons_answer_on_every_page(cli, tmp_path, write_jsonl):
+    texts = {
+        "a.md": "# Timeouts\n\nOrla is strict. It gives up after five seconds of silence.",
+        "b.md": "# Defaults\n\nBy default Orla gives up after five seconds of silence.",
+        "c.md": "# Colours\n\nOrla comes in five colours.",
+    }
+    rows = [
+        {"question": "When does Orla give up?", "answer": "After five seconds of silence."},
+        {"question": "Which colours does Orla come in?", "answer": "Only purple and orange."},
+    ]
+    options = "--corpus", write_corpus(tmp_path / "docs", texts), "--find-evidence"
+    [flag] = cli.json("import", write_jsonl(rows), "--name", "own", *options)["review"]
+
+    assert sorted(cli.column("SELECT doc_id FROM evidence WHERE hop = 1")) == ["a.md", "b.md"]
+    assert "Closest is c.md" in flag["reason"]
+
+
+@pytest.mark.parametrize(
+    ("question", "kind", "quote"),
+    [
+        ("Who designed the Orla Bridge?", "factoid", "It was designed by the Harbour Board."),
+        ("How much is the toll on the Orla Bridge?", "factoid", None),
+        ("How do I book a tour of the Orla Bridge?", "how_to", "2. Choose a day"),
+    ],
+)
+def test_the_finder_points_at_the_answer_or_at_nothing(question, kind, quote):
+    text = (
+        "The Orla Bridge opened in 1931. It was designed by the Harbour Board.\n\n"
+        "To book a tour of the bridge:\n\n1. Open the tours page\n2. Choose a day"
+    )
+    lines = Lines([Passage(Chunk("c", "d", "h", 0, len(text), text), "Orla Bridge")])
+    found = find([question], lines, kind)
+
+    assert quote in lines.evidence(found.lines)[0].quote if quote else found is None
 
 
 @pytest.mark.parametrize(
@@ -113,11 +152,12 @@ def test_a_written_question_must_say_what_it_is_about(cli, tmp_path, write_jsonl
     [
         ("How do I get my money back?", "How can I obtain a refund?", True),
         ("How do I clean the filter?", "How do I replace the filter?", False),
+        ("Was ist im Park erlaubt?", "Was ist im Park nicht erlaubt?", False),
         ("返品の方法を教えてください。", "返品する方法を教えてください。", True),
         ("ポンプの掃除の方法は？", "ポンプの返品の方法は？", False),
         ("Why? " * 400, "Why ask? " * 400, False),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_with_no_answers_the_entailment_model_tells_a_paraphrase(first, second, repeats):
     vectors = np.array([[1, 0], [0.6, 0.8]], dtype=np.float32)
