@@ -155,6 +155,7 @@ class Answer:
     question_type: str  # or CHIT_CHAT, which needs no answer
     reference: str = ""
     key_facts: tuple[KeyFact, ...] = ()
+    lines: tuple[int, ...] = ()  # all that the reference rests on, besides those of its key facts
 
 
 @dataclass(frozen=True)

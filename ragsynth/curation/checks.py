@@ -47,12 +47,14 @@ your own.
 - `gives_away`: the question itself states what the reference answers. Naming the subject, a
   command, a version or an error does not give an answer away.
 - `supported`: the item's `evidence` states or plainly implies all of `reference` and `key_facts`.
-- `answers`: the reference answers all of the question, directly, and is not just a related fact.
+- `answers`: the reference answers all of the question, directly. A related fact is no answer, and
+  nor is saying only that something is like something else, or is told elsewhere.
 - `fits_type`: the question is as `type` describes it; true if there is no `type`.
 - `others`: one entry for each of the item's `other_passages`, in order. `answer` is "same" if that
-  passage by itself gives the reference's answer in full, and "different" if it answers this very
-  question in a way that cannot be true along with the reference. It is "partly" if it gives only a
-  part, or another way that also works, and else "none". `lines` are those that answer.
+  passage by itself gives all the key facts, or with none the reference, and "different" if it
+  answers this very question in a way that cannot be true along with the reference. It is "partly"
+  if it gives only a part, or another way that also works, and else "none". `lines` are those that
+  answer.
 For an item with no reference, `supported` and `answers` are false, and any answer is "different".
 Reply: {"items": [{"standalone": true, "gives_away": false, "supported": true,
 "answers": true, "fits_type": true, "others": [{"answer": "none", "lines": []}]}]}""",

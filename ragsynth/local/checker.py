@@ -30,7 +30,8 @@ from ragsynth.text.words import language
 _SUPPORTED = 1.5  # at a `min_support` of 0.5
 _SPECIFIC = 1.5
 _CONTRADICTS = 6.0  # by which the reader must be sure of another passage's other answer
-_SILENT = -3.0  # the reader's margin in every passage, for a question to be unanswerable
+_POSSIBLE = -3.0  # the reader's margin, for the evidence to hold any answer
+_OFF_TOPIC = -1.0  # the ranker's logit in every passage, for a question to be unanswerable
 _PARAPHRASE = 1.5
 _LONGEST_PREMISE = 1100  # bytes; longer evidence is left to the judge, which searches it
 _WINDOWS_READ = 2  # of each passage, for one statement
@@ -187,7 +188,7 @@ def _answers(golden: Golden, source: str) -> bool:
         (start, end), margin = read(question, source)
         found = source[start:end]
         return (
-            margin > _SILENT
+            margin > _POSSIBLE
             and max(gives(reference, found, question), gives(found, reference, question)) > 0.6
         )
     return is_bare(reference) or relevance(question, reference) > RELEVANT
@@ -203,11 +204,10 @@ def _contradicts(golden: Golden, other: str) -> bool:
 
 
 def _any_answer(golden: Golden, passage: Passage) -> OtherPassage:
-    question = golden.user_input
-    may_answer = read(question, passage.titled)[1] > _SILENT
-    return OtherPassage(
-        "partly" if may_answer or relevance(question, passage.titled) > RELEVANT else "none"
-    )
+    """A written question is on its passage's subject by design, so there the reader decides."""
+    question, text = golden.user_input, passage.titled
+    is_near = golden.origin == "asked" and relevance(question, text) > _OFF_TOPIC
+    return OtherPassage("partly" if is_near or read(question, text)[1] > 0 else "none")
 
 
 def _is_extractive(golden: Golden) -> bool:

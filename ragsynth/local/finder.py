@@ -32,7 +32,7 @@ class _Bar:
 
 # A written question is easily replaced, so it must be plainly answered. A real one is not.
 _WRITTEN = _Bar(2.0, 0.5, RELEVANT, 10.0)
-_REAL = _Bar(-1.0, -3.0, -1.0, 5.0)
+_REAL = _Bar(-3.0, -6.0, -3.0, 0.0)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,8 @@ class Build:
         index, sure = self.index, self.job.models.judge.abilities.sure_of_silence
         if kind == "unanswerable" and sure is not None and language(passage.text) not in sure:
             return None
-        if not (blind or passage.fact):
+        # No case can be put to a rule that the asker has not seen.
+        if not (passage.fact or (blind and kind != "reasoning")):
             passage = max(index.foci(passage), key=lambda each: digest(each.fact))
         if passage.fact and any(passage.fact in e.quote for g in self.goldens for e in g.evidence):
             return None

@@ -26,11 +26,13 @@ of it, and a pointer to another page are no answer.
 `reference` answers all of that question in whole sentences, in its language, as a good assistant
 would: with every step, condition or item that the passages give for it, commands and names exactly
 as written, and nothing that was not asked. It never speaks of passages or lines.
-`key_facts` are the few short statements that any right answer must give, each complete in itself,
-with the numbers of all the `lines` that it rests on. Leave out what is only nice to have.
-`type` is what the question asks for, answered or not: "chit_chat" if it is a greeting, thanks or
-other small talk that seeks no information.
-Reply: {"question": 1, "type": "how_to", "reference": "...",
+`lines` are the numbers of all the lines that any part of the reference rests on, or that show what
+it is about. `key_facts` are the few short statements that any right answer must give, each complete
+in itself, with its own `lines`. Leave out of them what is only nice to have.
+`type` is what the chosen question, or else the first, asks for: a fact, how to do something, an
+explanation, a comparison, or a rule applied to the asker's case ("reasoning"). It is "chit_chat"
+for a greeting, thanks or other small talk that seeks no information.
+Reply: {"question": 1, "type": "how_to", "reference": "...", "lines": [3, 4, 5],
 "key_facts": [{"fact": "...", "lines": [3, 4]}]}""",
 )
 
@@ -44,6 +46,7 @@ class Answered(BaseModel):
     question: int
     type: Literal["factoid", "how_to", "explanation", "comparison", "reasoning", "chit_chat"]
     reference: str
+    lines: list[int] = []
     key_facts: list[Fact]
 
 
@@ -83,7 +86,7 @@ def _case(candidate: Candidate) -> tuple[Sequence[str], Sequence[Passage], str |
 
 
 def _answered(candidate: Candidate, found: Answer, lines: Lines) -> Candidate:
-    evidence = lines.evidence(line for fact in found.key_facts for line in fact.lines)
+    evidence = lines.evidence([*found.lines, *(n for fact in found.key_facts for n in fact.lines)])
     golden = replace(
         candidate.golden,
         golden_id=golden_id(found.question, found.reference),
@@ -111,7 +114,7 @@ def _answer(
         is_whole = reply.reference.strip() and reply.key_facts
         if reply.question and not (is_whole and all(each.lines for each in reply.key_facts)):
             raise ValueError("an answer needs its reference, and key facts with their lines")
-        lines.require(line for each in reply.key_facts for line in each.lines)
+        lines.require([*reply.lines, *(n for each in reply.key_facts for n in each.lines)])
 
     material = {"questions": numbered(questions), "passages": lines.material()}
     reply = llm.ask(_PROMPT, material, Answered, check=check)
@@ -120,7 +123,13 @@ def _answer(
     if not reply.question:
         return None
     facts = tuple(KeyFact(each.fact.strip(), tuple(each.lines)) for each in reply.key_facts)
-    return Answer(questions[reply.question - 1], reply.type, reply.reference.strip(), facts)
+    return Answer(
+        questions[reply.question - 1],
+        reply.type,
+        reply.reference.strip(),
+        facts,
+        tuple(reply.lines),
+    )
 
 
 ANSWER = Method("answer", _answer)

@@ -27,7 +27,8 @@ TYPES: dict[QuestionType, str] = {
     ),
     "multi_hop": (
         "is one question that takes both passages: what the first gives is needed to use the "
-        "second, or the two are compared. It is never two questions joined together"
+        "second, or the two are compared. One real task needs both, and neither alone answers it. "
+        "It is never two questions joined together"
     ),
     "unanswerable": (
         "is one that a user might well ask of this subject, but that such documents most likely "
@@ -40,10 +41,11 @@ _PROMPT = Prompt(
     """
 You play people who ask a search assistant about a set of documents that they have not read.
 `product` and `titles` show what the documents cover. For each numbered item, in order, write three
-different questions that someone would really ask, the likeliest to be answered there first.
-An item shows the `outlines` of sections: their place, their first words and the page's other
-headings. Ask what a reader would turn to that section for, and not what its title means. Or it
-shows the `passages` themselves: then ask about their `focus`, in everyday words of your own.
+different questions that someone would really ask, the most natural first.
+An item shows the `outlines` of sections: their place and their first words. Ask what a reader would
+turn to that section for, and not what its title means. `headings` are other sections: ask nothing
+that belongs under them. Or an item shows the `passages` themselves: then ask about their `focus`,
+in everyday words of your own.
 Each question is short, asks one thing, makes sense with nothing else in sight, and names the
 product or subject where it would be unclear. It holds no guess at its answer, and never speaks of a
 text, section or study. Write in the item's language; where `style` is query, write a few words as

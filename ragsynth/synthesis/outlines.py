@@ -8,7 +8,7 @@ from ragsynth.candidates import Outline, Passage
 from ragsynth.records import Chunk, Document, digest
 from ragsynth.text.titles import has_title
 from ragsynth.text.units import units_of
-from ragsynth.text.words import HAS_CJK
+from ragsynth.text.words import HAS_CJK, content_words
 
 _OPENING_WORDS = 10
 _OPENING_JAPANESE = 20  # characters
@@ -23,7 +23,7 @@ _NEARLY_EVERY = 0.7  # of the documents name their product
 def outline_of(section: Passage, page: Sequence[Chunk]) -> Outline:
     text = section.text
     lines = (text[slice(*u.span)] for u in units_of(text) if u.kind not in ("heading", "code"))
-    first = next((line for line in lines if line not in section.topic.split(" > ")), "")
+    first = next((x for x in lines if x not in section.topic and len(content_words(x)) > 2), "")
     # Half a sentence shows its subject, and seldom what it says of that.
     words = first.split()
     opening = " ".join(words[: min(_OPENING_WORDS, len(words) // 2)])
@@ -56,12 +56,18 @@ def product_of(documents: Sequence[Document]) -> str | None:
     some = documents[:: 1 + len(documents) // 200]
     texts = [each.text for each in some]
     headings = " ".join([*(each.title for each in some), *_HEADING.findall("\n".join(texts))])
-    counts = Counter[str](name for text in texts for name in _NAME.findall(text))
+    counts = Counter[str](
+        name for text in texts for name in _NAME.findall(text) if content_words(name)
+    )
     least = max(3, _NEARLY_EVERY * len(texts))
-    common = [name for name, _ in counts.most_common(10) if sum(name in t for t in texts) >= least]
+    common = [
+        name
+        for name, _ in counts.most_common(10)
+        if sum(bool(_mentions(name, t)) for t in texts) >= least
+    ]
     merit = {n: _mentions(n, " ".join(texts)) * _mentions(n, headings) for n in common}
     return max(filter(merit.get, merit), key=merit.__getitem__, default=None)
 
 
 def _mentions(name: str, text: str) -> int:
-    return len(re.findall(rf"{name}(?![a-z])", text, re.I))
+    return len(re.findall(rf"{name}(?![a-z:/])", text, re.I))

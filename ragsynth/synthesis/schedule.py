@@ -72,7 +72,7 @@ class Schedule:
         self._stop_asking_blind_if_hopeless(goldens)
         tried = self._tried.total()
         if tried >= self.limit or (tried >= _FIRST_ROUND and not self._kept.total()):
-            self.why_short = f"only {self._kept.total()} of {tried} candidates passed"
+            self.why_short = f"only {self._kept.total()} of the last {tried} candidates passed"
             return []
         for name, count in self._dropped.most_common(1):
             in_reach = self._kept.total() / tried * (self.limit - tried) + len(goldens) >= self.size
@@ -114,7 +114,7 @@ class Schedule:
         """When outlines lead to too few answers to fill the set, the asker is shown passages."""
         tried, missing = self._tried.total(), self.size - len(goldens)
         in_reach = self._kept.total() * (self.limit - tried) >= _ROOM_TO_SPARE * missing * tried
-        is_telling = tried >= min(_TELLING, self.limit / 3)
+        is_telling = min(_TELLING, self.limit / 3) <= tried < self.limit
         if self.blind and is_telling and not in_reach and 3 * self._dropped[NO_ANSWER] > tried:
             self.blind, self.limit = False, self.limit - tried
             for counts in (self._tried, self._kept, self._dropped):

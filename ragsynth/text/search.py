@@ -1,5 +1,6 @@
 """Keyword search over passages."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ class KeywordIndex:
     def __init__(self, passages: Sequence[str]) -> None:
         import bm25s
 
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets DEBUG for itself
         # bm25s cannot index nothing, so a space, which no query holds, stands in for no words.
         words = [content_words(text) or [" "] for text in passages] or [[" "]]
         self._index = bm25s.BM25()

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from ragsynth.candidates import Lines, Passage
 from ragsynth.curation.dedup import duplicates
 from ragsynth.local import decoder
 from ragsynth.local.checker import LocalChecker
+from ragsynth.local.finder import find
 from ragsynth.local.judge import LocalJudge
 from ragsynth.records import Chunk, Golden
-from ragsynth.candidates import Lines, Passage
-from ragsynth.local.finder import find
 from tests.support.scripted_writer import write_corpus
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"

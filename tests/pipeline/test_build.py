@@ -77,6 +77,16 @@ def test_the_setting_ask_from_shows_the_asker_passages(cli, model, corpus, monke
     assert cli.column("SELECT DISTINCT tags['made_from'] FROM goldens") == ["passage"]
 
 
+def test_evidence_holds_all_that_the_reference_rests_on(cli, model, corpus):
+    usual = model.scripts["reference"]
+    model.scripts["reference"] = lambda m: usual(m) | {"lines": [2, 3]}
+    build(cli, corpus, 3, *FACTOIDS)
+
+    assert [quote.count("is rated") for quote in cli.column("SELECT quote FROM evidence")] == [
+        2
+    ] * 3
+
+
 def test_a_later_question_is_taken_when_the_first_has_no_answer(cli, model, corpus):
     usual = model.scripts["ask"]
     model.scripts["ask"] = lambda m: {

@@ -54,7 +54,11 @@ def test_the_products_name_is_found(language, name):
 
 
 def test_pages_on_many_subjects_have_no_product(tmp_path):
-    assert product_of(indexed(tmp_path, documents(10)).corpus.documents) is None
+    texts = {
+        f"{n}.md": f"# The {n}th Film\n\nIt came after The Storm{chr(97 + n)}." for n in range(9)
+    }
+
+    assert product_of(indexed(tmp_path, texts).corpus.documents) is None
 
 
 def test_citation_marks_are_cut():
@@ -72,3 +76,10 @@ def test_every_beginning_of_the_order_is_spread(tmp_path, seed):
     assert set(first.values()) == {2}
     everything = [passage.fact for passage in library.spread(seed) if passage.fact]
     assert len(everything) == len(set(everything)) == 30
+
+
+def test_a_product_is_told_from_a_word_that_begins_its_name(tmp_path):
+    text = "# Using sqlkit\n\nSend SQL with SQLKit, as in `sqlkit.run()`. See sql://host."
+    texts = {f"{n}.md": f"{text} Page {n}." for n in range(4)} | {"x.md": f"# SQL\n\n{text}"}
+
+    assert product_of(indexed(tmp_path, texts).corpus.documents) == "SQLKit"
