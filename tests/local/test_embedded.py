@@ -102,7 +102,7 @@ def test_the_local_judge_tells_what_is_unclear_or_gives_itself_away(cli, write_j
         ("How do I get Python 3.12 with uv?", "Run uv python install 3.12."),
         ("Which kind of international link does the Orla Hub need?", "internet"),
         ("What return period is mentioned?", "30 days"),
-        ("Can an Orla pump go back after 30 days?", "30 days"),
+        ("Who built the Orla Bridge for the Harbour Board?", "the Harbour Board"),
     ]
     path = write_jsonl([{"question": question, "reference": answer} for question, answer in rows])
     cli("import", path, "--name", "own", "--filters", "standalone,leakage")

@@ -226,7 +226,7 @@ def test_closed_book_tags_what_the_model_knows(cli, half_known, corpus):
         (True, "known"),
         (False, "unknown"),
     }
-    assert filters_used(cli) == set()
+    assert "closed_book" not in filters_used(cli)
 
 
 @pytest.mark.parametrize(

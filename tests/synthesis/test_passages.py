@@ -55,7 +55,7 @@ def test_the_products_name_is_found(language, name):
 
 def test_pages_on_many_subjects_have_no_product(tmp_path):
     texts = {
-        f"{n}.md": f"# The {n}th Film\n\nIt came after The Storm{chr(97 + n)}." for n in range(9)
+        f"{n}.md": f"# The film {n}\n\nIt came after The Storm{chr(97 + n)}." for n in range(9)
     }
 
     assert product_of(indexed(tmp_path, texts).corpus.documents) is None
