@@ -55,7 +55,14 @@ class Anchors:
             )
             if golden.origin != "generated":
                 tags = golden.tags | {REVIEW: reason}
-                carried.adrift.append(replace(golden, evidence=(), key_fact_hops=(), tags=tags))
+                # With no reference to search by, the quotes are all that it has.
+                pairs = zip(golden.hops, hops, strict=True) if not golden.reference else ()
+                left = (
+                    e for old, new in pairs for e in new or [Evidence(old[0].hop, old[0].quote)]
+                )
+                carried.adrift.append(
+                    replace(golden, evidence=tuple(left), key_fact_hops=(), tags=tags)
+                )
                 carried.kept.append(carried.adrift[-1])
                 continue
             why = Reject(

@@ -140,6 +140,8 @@ def _faults(candidate: Candidate, result: CheckResult) -> Iterator[tuple[str, st
         yield "grounded", "the evidence does not support the reference"
     if golden.answerable and result.answers is False:
         yield "grounded", "the reference does not answer the question"
+    if golden.origin == "asked" and not (golden.answerable or candidate.rivals):
+        yield "grounded", "the search found no passage to read"
     if _is_held_to_type(candidate):
         homes = sum(any(map(each.holds, golden.evidence)) for each in candidate.passages)
         if kind == "multi_hop" and homes < 2:

@@ -125,7 +125,8 @@ def _twin(
 
 
 def _may_repeat(first: Golden, second: Golden, margin: float) -> bool:
-    if first.answerable != second.answerable:
+    is_better_known = second.origin == "asked" and second.reference and not first.reference
+    if first.answerable != second.answerable or is_better_known:
         return False
     figures, other_figures = (_figures(each.reference or "") for each in (first, second))
     if figures - other_figures and other_figures - figures:

@@ -104,7 +104,7 @@ class LocalChecker:
         golden = candidate.golden
         result = CheckResult(standalone=_is_specific(golden))
         if not golden.answerable:
-            if golden.language != "en":
+            if golden.language != "en" and candidate.rivals:
                 raise ModelFailure("only an LLM judge can show this to be unanswerable")
             return replace(result, rivals=tuple(_any_answer(golden, p) for p in candidate.rivals))
         if not golden.reference:

@@ -117,7 +117,7 @@ def text_of(lines: Lines, run: Sequence[int]) -> str:
 
 
 def _in_passage(question: str, lines: Lines, at: int, kind: str | None) -> Found | None:
-    if language(lines.passages[at].text) != "en":
+    if {language(question), language(lines.passages[at].text)} != {"en"}:
         runs = (
             [[n] for run in windows(lines, at) for n in run]
             if kind == "factoid"

@@ -5,6 +5,7 @@ from typing import Any
 
 from ragsynth.local.device import BUSY
 from ragsynth.local.hub import READER, load
+from ragsynth.local.nli import head
 from ragsynth.text.sentences import Span
 
 _LONGEST_ANSWER = 40  # tokens
@@ -18,7 +19,7 @@ def read(question: str, passage: str) -> tuple[Span, float]:
     with BUSY, torch.inference_mode():
         tokenizer, model = _model()
         windows = tokenizer(
-            question[:400],
+            head(question, 300),
             passage,
             truncation="only_second",
             max_length=512,

@@ -77,7 +77,7 @@ class LocalWriter:
         reference = self.llm.ask(
             Request("reference", sent, _Answer, max_tokens=_REFERENCE_TOKENS)
         ).answer
-        if not reference.endswith((".", "。", "!", "`", ")")):
+        if not reference.rstrip("\"'”」』").endswith((".", "。", "!", "`", ")", "）")):
             raise Unusable("the reference breaks off")
         facts = (KeyFact(each, lines_behind(each, found, lines)) for each in sentences(reference))
         return Answer(found.question, found.kind, reference, tuple(facts))

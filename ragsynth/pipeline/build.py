@@ -62,7 +62,7 @@ class Build:
         self.query_share = next(share for share in shares if share is not None)
         taken = [span for golden in plan.held for span in golden.evidence]
         passages = self.index.spread(job.settings.seed, taken, set(plan.new_documents))
-        lasting = [golden for golden in plan.held if golden.answerable or not plan.has_changed]
+        lasting = [golden for golden in plan.held if golden.answerable or not plan.recheck]
         self.schedule = Schedule(
             size=plan.size,
             mix=dict(self.mix),
@@ -146,10 +146,11 @@ def keep_passed(build: Build, candidates: Sequence[Candidate]) -> None:
         golden, kind = each.golden, asked.golden.question_type
         if each.reject is None and golden.origin != "asked" and wanted[kind] <= 0:
             each = each.rejected("surplus", f"the set has enough {kind} questions")
-        if golden.origin == "asked" and not (golden.answerable or each.reject or each.checked):
-            each = each.failed(
-                "grounded", "no answer was found, and `grounded` did not confirm that"
-            )
+        is_unconfirmed = (
+            not golden.answerable and "grounded" not in build.job.settings.build.filters
+        )
+        if golden.origin == "asked" and is_unconfirmed and each.reject is None:
+            each = each.failed("grounded", "no answer was found, and `grounded` is off")
         wanted[kind] -= each.reject is None
         own_id = golden_id(golden.user_input, golden.reference)
         outcomes += build.take([replace(each, golden=replace(each.golden, golden_id=own_id))])
@@ -184,7 +185,7 @@ def start_build(
     kind: RunKind, corpus: Corpus, name: str, plan: BuildPlan, settings: Settings, host: Host = HERE
 ) -> Iterator[Build]:
     new = unstarted(with_filters_named(settings), kind, dataset=name)
-    if (missing := plan.size - len(plan.held)) or plan.has_changed:
+    if (missing := plan.size - len(plan.held)) or plan.recheck:
         require_ready(new, corpus)
         announce(new, missing)
 

@@ -13,7 +13,7 @@ from ragsynth.records import Corpus, Golden, Reject
 from ragsynth.settings import Settings
 from ragsynth.sheets.queries import read_queries
 from ragsynth.store.store import open_store
-from ragsynth.synthesis.real_queries import as_goldens
+from ragsynth.synthesis.real_queries import as_goldens, masked
 from ragsynth.text import private
 from ragsynth.text.prompts import RETIRED
 from ragsynth.text.quotes import fold
@@ -33,7 +33,7 @@ class BuildPlan:
     outdated: tuple[Assignment, ...] = ()  # retired questions that may have a new answer
     new_documents: tuple[str, ...] = ()
     asked: tuple[Golden, ...] | None = None  # real queries to answer, in place of asking
-    has_changed: bool = False  # the corpus, so that goldens with no evidence need another look
+    recheck: bool = False  # the held goldens that are unanswerable or in doubt
 
 
 def plan_build(
@@ -49,7 +49,9 @@ def plan_build(
         if carried.retired:
             log.warning("%d goldens retire: their evidence is gone.", len(carried.retired))
         retired = tuple(why for _, why in carried.retired)
-        plan = replace(plan, held=tuple(carried.kept), retired=retired)
+        plan = replace(
+            plan, held=masked(carried.kept) if build.mask else tuple(carried.kept), retired=retired
+        )
     if plan.size <= len(plan.held) and (size or not build.from_queries):
         raise InputError(f"'{name}' holds {len(plan.held)} goldens. --size is the new total.")
     if build.queries:
@@ -75,6 +77,10 @@ def require_ready(job: Job, corpus: Corpus) -> None:
         model.require()
     for step in RETIRED.keys() & job.worker.prompts.keys():
         log.warning("The prompt %s.txt has no effect. See %s.txt in the docs.", step, RETIRED[step])
+    known = job.models.writer.abilities.mix
+    for kind, share in job.settings.build.mix.items() if known else ():
+        if share and kind not in (*(known or ()), "unanswerable"):
+            log.warning("The embedded writer is poor at %s questions: name a hosted --llm.", kind)
     some = corpus.chunks[:: 1 + len(corpus.chunks) // 500]
     unknown = [flags for chunk in some if (flags := unfit(job, chunk.text))]
     if (share := len(unknown) / len(some)) <= 0.05:

@@ -20,7 +20,7 @@ from ragsynth.records import REVIEW, Evidence, Golden, golden_id
 from ragsynth.settings import Settings
 from ragsynth.store.store import open_store
 from ragsynth.synthesis.passages import CorpusIndex
-from ragsynth.synthesis.real_queries import to_answer
+from ragsynth.synthesis.real_queries import masked, to_answer
 from ragsynth.text.agreement import agree
 from ragsynth.text.terms import implied_numbers, names, numbers, stems
 
@@ -42,7 +42,8 @@ def refresh(
     corpus = ingest.read(path or Path(golden_set.corpus or ""), settings)
     carried = carried_over(store, golden_set, corpus)
     retired = tuple(why for _, why in carried.retired)
-    plan = BuildPlan(len(carried.kept), tuple(carried.kept), retired=retired)
+    held = masked(carried.kept) if settings.build.mask else tuple(carried.kept)
+    plan = BuildPlan(len(held), held, retired=retired)
     if top_up:
         index, before = CorpusIndex(corpus), store.documents(golden_set)
         ids, texts = {d.doc_id for d in before}, {d.content_hash for d in before}
@@ -52,14 +53,14 @@ def refresh(
             size=len(golden_set.goldens),
             outdated=tuple(_edited([golden for golden, _ in carried.retired], index, changed)),
             new_documents=tuple(doc_id for doc_id in changed if doc_id not in ids),
-            has_changed=bool(changed or carried.adrift),
+            recheck=any(not g.answerable or _is_flagged(g) for g in held),
         )
     with start_build("refresh", corpus, golden_set.name, plan, settings, host) as build:
         return finish(build)
 
 
 def finish(build: Build) -> BuildResult:
-    if build.plan.has_changed:
+    if build.plan.recheck:
         _answer_queries_again(build)
         build.goldens[:] = with_evidence(build.goldens, build.screening, _is_flagged)
         _check_unanswerable(build)
@@ -98,7 +99,10 @@ def _answer_queries_again(build: Build) -> None:
     tasks = to_answer([build.goldens[at] for at in places], build.screening.search, build.pooled)
     found = _answered(build, tasks, ("standalone", "grounded", "ambiguous"))
     for at, each in zip(places, found, strict=True):
-        if each.checked and not each.reject:
+        old, doubt = build.goldens[at], each.golden.tags.get(REVIEW)
+        if doubt:  # the old reference stays, for a person to look at
+            build.goldens[at] = replace(old, tags={REVIEW: doubt} | old.tags)
+        elif each.checked and not each.reject:
             own_id = golden_id(each.golden.user_input, each.golden.reference)
             build.goldens[at] = replace(each.golden, golden_id=own_id)
 

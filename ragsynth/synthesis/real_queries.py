@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ragsynth.candidates import Assignment, Candidate
 from ragsynth.records import Golden, golden_id
@@ -35,6 +35,18 @@ def as_goldens(queries: Sequence[str], *, mask: bool) -> list[Golden]:
             Golden(golden_id(text, None), text, language=language(text), origin="asked", tags=tags)
         )
     return goldens
+
+
+def masked(goldens: Sequence[Golden]) -> tuple[Golden, ...]:
+    """Masks the real queries of a set that was built with no mask."""
+
+    def one(golden: Golden) -> Golden:
+        text = private.masked(golden.user_input) if golden.origin == "asked" else golden.user_input
+        if text == golden.user_input:
+            return golden
+        return replace(golden, user_input=text, golden_id=golden_id(text, golden.reference))
+
+    return tuple({each.golden_id: each for each in map(one, goldens)}.values())
 
 
 def to_answer(queries: Sequence[Golden], search: Search, pooled: int) -> list[Assignment]:

@@ -4,7 +4,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain
 
 from ragsynth.candidates import Assignment, Candidate, Passage
 from ragsynth.records import Golden, QuestionType, Style
@@ -144,14 +144,18 @@ class Schedule:
         self.given_up.append(kind)
 
     def _task(self, kind: QuestionType, style: Style) -> Assignment | None:
-        passed_over = [each for each in self._set_aside if kind not in self._set_aside[each]]
-        for passage in chain(passed_over, islice(self.passages, _LOOKAHEAD)):
+        passed_over = {each: None for each, kinds in self._set_aside.items() if kind not in kinds}
+        unsuited = 0
+        for passage in chain(passed_over, self.passages):
             task = self.assign(kind, passage, self.blind)
             if task and (kind, task.passages) not in self._given:
                 self._given.add((kind, task.passages))
                 self._set_aside.pop(passage, None)
                 return replace(task, style=style)
             self._set_aside.setdefault(passage, set()).add(kind)
+            unsuited += task is None and passage not in passed_over
+            if unsuited >= _LOOKAHEAD:
+                break
         again = next((task for task in self._second_tries if task.question_type == kind), None)
         if again:
             self._second_tries.remove(again)

@@ -9,7 +9,7 @@ from ragsynth.text.sentences import Span, sentence_spans
 
 Kind = Literal["prose", "heading", "item", "row", "code"]
 
-_FENCE = re.compile(r"^[ \t]*(```|~~~)", re.M)
+_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})", re.M)
 _ITEM = re.compile(r"[ \t]*(?:[-*+•・]|\d{1,3}[.)])\s")
 _RULE = re.compile(r"[\s|:=*_-]*")
 _LONGEST_BLOCK = 900  # characters; of a longer list or table, only the part that is needed counts
@@ -24,9 +24,10 @@ class Unit:
 
 def units_of(text: str) -> list[Unit]:
     units: list[Unit] = []
-    fences = list(_FENCE.finditer(text))
+    fences = _FENCE.finditer(text)
     start = 0
-    for opening, closing in zip(fences[::2], [*fences[1::2], None], strict=False):
+    for opening in fences:
+        closing = next((each for each in fences if each[1].startswith(opening[1])), None)
         _add_prose(units, text, start, opening.start())
         start = closing.end() if closing else len(text.rstrip())
         units.append(Unit((opening.start(1), start), "code", len(units)))

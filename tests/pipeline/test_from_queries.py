@@ -63,8 +63,9 @@ def test_size_is_a_maximum_and_the_most_asked_come_first(cli, build):
     assert list(by_question(cli, 2)) == [QUERIES[2]]
 
 
-def test_with_no_check_nothing_is_called_unanswerable(cli, build):
-    build([QUERIES[2]], "--filters", "none")
+@pytest.mark.parametrize("filters", ["none", "standalone"])
+def test_with_no_check_nothing_is_called_unanswerable(cli, build, filters):
+    build([QUERIES[2]], "--filters", filters)
 
     assert cli.sql("SELECT question_type, tags['review'] > '' AS flagged FROM goldens") == [
         {"question_type": "factoid", "flagged": True}
@@ -99,3 +100,32 @@ def test_a_gap_is_answered_once_a_page_fills_it(cli, build, tmp_path):
 
     assert by_question(cli, 1)[query]["question_type"] == "unanswerable"
     assert by_question(cli, 2)[query]["reference"] == "A Kest valve lasts 55 cycles."
+
+
+def test_a_mask_also_covers_what_the_set_holds(cli, model, build):
+    query = "how long will an Orla pump last? mail kim@example.org"
+    build([query])
+    model.asked.clear()
+    model.embedded.clear()
+    build([query, QUERIES[2]], "--extend", "--mask", "--no-cache")
+
+    assert "kim@" not in json.dumps([[a.body for a in model.asked], model.embedded])
+    assert list(by_question(cli, 2)) == [query.replace("kim@example.org", "[email]"), QUERIES[2]]
+
+
+def test_a_refresh_whose_writer_fails_keeps_the_old_reference(cli, model, build, tmp_path):
+    build([QUERIES[1]])
+    (tmp_path / "docs/orla.md").write_text(fact("Orla", "pump", 555))
+    model.scripts["reference"] = lambda material: {}
+    cli("refresh", "default")
+
+    golden = by_question(cli, 2)[QUERIES[1]]
+    assert golden["reference"] == "A Orla pump lasts 100 cycles."
+    assert "review" in golden["tags"]
+
+
+def test_with_nothing_to_read_a_query_is_no_gap(cli, build, monkeypatch):
+    monkeypatch.setattr("ragsynth.synthesis.search.DENSE_LIMIT", 1)
+    build(["Wie lange hält das?"])
+
+    assert "no passage" in by_question(cli)["Wie lange hält das?"]["tags"]["review"]

@@ -95,13 +95,18 @@ def own_set(cli, tmp_path, write_jsonl, *rows):
     return docs
 
 
-def test_a_persons_golden_follows_a_reworded_sentence(cli, model, tmp_path, write_jsonl):
+@pytest.mark.parametrize("flagged_first", [False, True])
+def test_a_persons_golden_follows_a_reworded_sentence(
+    cli, model, tmp_path, write_jsonl, flagged_first
+):
     docs = own_set(cli, tmp_path, write_jsonl, OWN)
     edit(docs / "a.md", lambda text: text.replace("passed as", "passed in"))
 
+    if flagged_first:
+        cli("refresh", "set", "--no-top-up")
     assert cli.json("refresh", "set")["review"] == []
     assert ids(cli, "goldens", 2) == ids(cli, "goldens", 1)
-    assert cli.column("SELECT quote FROM evidence WHERE version = 2") == [
+    assert cli.column("SELECT quote FROM evidence WHERE version > 1") == [
         "A timeout is passed in the first argument."
     ]
 

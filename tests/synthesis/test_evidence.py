@@ -100,3 +100,9 @@ def test_of_a_large_corpus_only_the_keyword_matches_are_embedded(tmp_path, monke
 
     assert [[passage.chunk.doc_id for passage in pool] for pool in pools] == [["part.md"], []]
     assert len(embedder.seen) == 3
+
+
+def test_a_fence_is_closed_only_by_its_like():
+    lines = lines_of("````\n```\n~~~\n````\n\nThis is prose. So is this.")
+
+    assert [unit.kind for unit in lines.units[0]] == ["code", "prose", "prose"]
