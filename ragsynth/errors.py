@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 
 class RagsynthError(Exception):
-    """An expected failure: shown as one message, with no traceback."""
+    """An expected failure is shown as one message, with no traceback."""
 
     exit_code = 3
     run_id: str | None = None  # set once the error has ended a run

@@ -22,7 +22,7 @@ REVIEW = "review"  # the tag on a golden that needs a person's attention
 
 
 def digest(*parts: object, length: int = 16) -> str:
-    """A stable id for any JSON-like content."""
+    """Returns a stable id for any JSON-like content."""
     encoded = json.dumps(parts, sort_keys=True, default=str).encode()
     return hashlib.sha256(encoded).hexdigest()[:length]
 
@@ -69,7 +69,7 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A span of a document. Every hop is needed; spans of one hop are alternatives.
+    """Evidence is a span of a document. Every hop is needed; a hop's spans are alternatives.
 
     A quote that was imported but not found in a corpus has no document or offsets.
     """
@@ -145,7 +145,7 @@ class Reject:
 
 @dataclass(frozen=True)
 class Measure:
-    """One line of a set's quality card."""
+    """A measure is one line of a set's quality card."""
 
     section: str  # such as funnel, coverage or bias
     measure: str
@@ -156,7 +156,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Reply:
-    """What the target said. None: this target gives no such part. (): it found none."""
+    """A part of the target's reply is None if it gives no such part, and () if it found none."""
 
     response: str | None = None
     retrieved_contexts: tuple[str, ...] | None = None
@@ -191,7 +191,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A judge's decision on one claim, context, reference statement or reverse question."""
+    """A verdict decides one claim, context, reference statement or reverse question."""
 
     kind: Literal["claim", "context", "statement", "question"]
     text: str
@@ -226,7 +226,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A metric's mean over one run, with its 95% interval where one can be given."""
+    """An estimate is a metric's mean over one run, with its 95% interval if it has one."""
 
     metric: str
     judge: str
@@ -252,7 +252,7 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Call:
-    """One request to a model, or one reply taken from the cache."""
+    """A call is one request to a model, or one reply taken from the cache."""
 
     step: str
     model: str
@@ -290,7 +290,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Baseline:
-    """The run that a set and target are compared with."""
+    """A baseline is the run that a set and target are compared with."""
 
     dataset: str | None
     target: str | None
@@ -300,7 +300,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """All that a finished evaluate, score or monitor run holds."""
+    """An evaluation is all that a finished evaluate, score or monitor run holds."""
 
     run: Run
     samples: tuple[Sample, ...]

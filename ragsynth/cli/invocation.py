@@ -54,7 +54,7 @@ _JSON = Annotated[bool, typer.Option("--json", help="Print the result as one JSO
 
 @dataclasses.dataclass
 class Invocation:
-    """A command's first argument: where its settings come from and its result goes."""
+    """A command gets this first: where its settings come from and its result goes."""
 
     config: Path | None
     as_json: bool

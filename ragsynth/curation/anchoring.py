@@ -17,7 +17,7 @@ _SURROUNDINGS = 300  # characters
 
 @dataclass(frozen=True)
 class Carried:
-    """A set held against today's documents."""
+    """This is a set held against today's documents."""
 
     kept: list[Golden]
     retired: list[tuple[Golden, Reject]]
@@ -129,7 +129,7 @@ class Anchors:
         return filter(None, (self._in(doc_id, span, before) for doc_id in holders))
 
     def _in(self, doc_id: str, span: Evidence, before: "Anchors | None" = None) -> Evidence | None:
-        """With `before`, only a place that still says what the span said there."""
+        """With `before`, a place counts only if it still says what the span said there."""
         document = self.documents[doc_id]
         places = self._texts[doc_id].find_all(span.quote)
         if before:

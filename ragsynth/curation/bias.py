@@ -22,7 +22,7 @@ COPIED_RUN = 5  # words
 
 @dataclass(frozen=True)
 class Traits:
-    """Of one question, or the mean over many."""
+    """These describe one question, or the mean over many."""
 
     overlap: float  # the share of its content words that stand near its answer
     borrowed: float  # how many of those are not in the topic's name
@@ -41,7 +41,7 @@ def traits_of(question: str, source: str, topic: str) -> Traits:
 
 
 def golden_traits(golden: Golden, index: CorpusIndex) -> Traits | None:
-    """None for a golden with no evidence in this index."""
+    """Returns None for a golden with no evidence in this index."""
     spans = [hop[0] for hop in golden.hops if hop[0].doc_id in index.documents]
     if not spans:
         return None

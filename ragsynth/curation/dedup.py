@@ -92,7 +92,7 @@ def duplicates(
     paraphrases: Paraphrases,
     settled: int = 0,
 ) -> dict[int, int]:
-    """For each golden that repeats an earlier one, which. The first `settled` all stay."""
+    """Maps each golden that repeats an earlier one to that one. The first `settled` all stay."""
     repeats: dict[int, int] = {}
     first_with: dict[str, int] = {}
     alive = np.ones(len(goldens), dtype=bool)

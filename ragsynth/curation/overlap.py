@@ -25,7 +25,7 @@ def borrowed_words(question: str, source: str, topic: str) -> float:
 
 
 def longest_copy(question: str, source: str, topic: str = "") -> int:
-    """In words. The topic's own name counts as one, since no asker can avoid it."""
+    """Counts words. The topic's own name counts as one, since no asker can avoid it."""
     asked = tokens(question)
     name = _longest_run(asked, tokens(topic))
     run = _longest_run(asked, tokens(source))

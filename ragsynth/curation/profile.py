@@ -38,7 +38,7 @@ def profile(queries: Sequence[str], index: CorpusIndex, search: Search) -> Profi
 def missed_topics(
     queries: Sequence[str], goldens: Sequence[Golden], index: CorpusIndex
 ) -> list[Measure]:
-    """The sections that real queries lead to and no golden is about, most asked first."""
+    """Returns the sections that real queries lead to and no golden is about, most asked first."""
     homes = (index.around(span) for golden in goldens for span in golden.evidence)
     covered = {passage.topic for passage in homes if passage}
     asked = Counter(next((p.topic for p in index.search(q, 1)), NO_MATCH) for q in queries)

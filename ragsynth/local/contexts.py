@@ -49,7 +49,7 @@ class Contexts:
         self.numbers = implied_numbers(whole)
 
     def evidence(self, claim: str, question: str = "") -> list[int]:
-        """Positions of the sentences that together best cover the claim, the best first.
+        """Returns positions of the sentences that together best cover the claim, the best first.
 
         All of every context is searched, so no length of context is ever cut off. The words of a
         question, if one is given, count for less than the claim's own.

@@ -34,7 +34,7 @@ class Deberta:
         ]
 
     def __call__(self, input_ids: Any) -> Any:
-        """The logits for token ids of shape (1, length)."""
+        """Returns the logits for token ids of shape (1, length)."""
         model = self._model
         hidden = model.deberta.embeddings(input_ids=input_ids.to(model.device))[0]
         layers = model.deberta.encoder.layer

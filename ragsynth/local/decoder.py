@@ -32,7 +32,7 @@ class _Memory:
 
 @dataclass
 class Completion:
-    """One prompt on its way. `text` is set when it ends; `cut_off` if it ran out of tokens."""
+    """A prompt's `text` is set when it ends, and `cut_off` if it ran out of tokens."""
 
     memory: _Memory
     prompt_tokens: int

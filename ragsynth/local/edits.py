@@ -24,7 +24,7 @@ _SHORT = 5
 
 
 def edit(claim: str, source: str) -> Edit | None:
-    """What a near copy of `source` has changed. None if the claim is no near copy.
+    """Returns what a near copy of `source` has changed. None if the claim is no near copy.
 
     'word' is a lone swap that may be a name or a synonym, where capitals cannot tell: in Japanese,
     and at the start of a sentence.

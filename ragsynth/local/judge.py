@@ -39,7 +39,7 @@ class _Support:
 
 
 class LocalJudge:
-    """Deterministic, and safe to share between threads. Each model loads at its first use."""
+    """It is deterministic, and safe across threads. Each model loads at its first use."""
 
     models: tuple[str, ...] = (ENGLISH, MULTILINGUAL, RANKER)
 
@@ -62,7 +62,7 @@ class LocalJudge:
         return tuple(_verdict("claim", c.text, self._find(c, passages).chance) for c in claims)
 
     def confidence(self, verdicts: Sequence[Verdict]) -> float:
-        """The probability that all of a response is supported, from what `claims` returned."""
+        """Returns the probability that all of a response is supported, given its `claims`."""
         chances = [
             float(bool(v.verdict)) if v.probability is None else v.probability for v in verdicts
         ]
@@ -71,7 +71,7 @@ class LocalJudge:
         return self._chance(features.response_features(chances)) if all(chances) else 0.0
 
     def support(self, claim: str, contexts: Sequence[str], question: str = "") -> float:
-        """The probability that the contexts support one claim, or a bare answer to `question`."""
+        """Returns the probability that the contexts support a claim, or a bare answer."""
         passages = indexed(tuple(contexts))
         chances = (self._find(part, passages).chance for part in _statements(question, claim))
         return min(chances, default=0.0)
@@ -153,7 +153,7 @@ class LocalJudge:
         return self._find(claim, passages).chance if shared >= _WORTH_READING or translated else 0.0
 
     def _agrees(self, claim: _Claim, others: Sequence[_Claim], question: str) -> float:
-        """The probability that the other side's claims say what this one says."""
+        """Returns the probability that the other side's claims say what this one says."""
         if fold(claim.text) in (fold(other.text) for other in others):
             return 1.0
         chances = [0.0]
@@ -181,7 +181,7 @@ def _claims(question: str, response: str) -> list[_Claim]:
 
 
 def _statements(question: str, reference: str) -> list[_Claim]:
-    """As `_claims`, but a reference such as 'Unknown' is an answer and no refusal."""
+    """Splits as `_claims` does, but takes a reference such as 'Unknown' for an answer."""
     _check_language("reference", reference, question)
     whole = pieces(reference.strip()) if reference.strip() else ()
     return _read_with(question, split_claims(reference) or list(whole))

@@ -13,7 +13,7 @@ MAX_TOKENS = 512
 
 @lru_cache(maxsize=16_384)
 def log_odds(name: str, first: str, second: str) -> float:
-    """For an NLI model, the log-odds that `first` entails `second`; for a ranker, its one logit.
+    """Returns the log-odds that `first` entails `second` or, from a ranker, its one logit.
 
     Pairs run one at a time, so that a result never depends on what else was in a batch. A pair
     that does not fit raises `TooLong`: nothing is cut off to make it fit.

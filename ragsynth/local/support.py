@@ -56,7 +56,7 @@ def statement_features(claim: str, passages: Contexts) -> Features:
 
 
 def answer_features(answer: str, passages: Contexts, question: str) -> Features:
-    """For a bare answer: whether it stands in the contexts as the answer to this question."""
+    """Shows whether a bare answer stands in the contexts as the answer to this question."""
     said = polarity(answer)
     if said is not None:
         return _polar_features(said, passages, question)
@@ -73,7 +73,7 @@ def answer_features(answer: str, passages: Contexts, question: str) -> Features:
 
 
 def translated_features(claim: str, passages: Contexts, languages: set[str]) -> Features:
-    """For contexts in the other language, where no word is shared and a ranker finds the place."""
+    """Contexts in the other language share no word, so a ranker finds the place."""
     chosen = max(
         passages.windows(languages),
         key=lambda window: nli.log_odds(RANKER, claim, passages.premise(window)),
@@ -87,7 +87,7 @@ def translated_features(claim: str, passages: Contexts, languages: set[str]) -> 
 
 
 def agreement_features(answer: str, other: str, question: str) -> Features:
-    """Whether `other`, a reply to the same question, gives the bare `answer`."""
+    """Returns whether `other`, a reply to the same question, gives the bare `answer`."""
     if polarity(answer) is not None and polarity(other, opening=True) is not None:
         same = polarity(answer) == polarity(other, opening=True)
         return Features("unfitted", {"entailment": _CERTAIN if same else -_CERTAIN})
@@ -99,14 +99,14 @@ def agreement_features(answer: str, other: str, question: str) -> Features:
 
 
 def response_features(chances: Sequence[float]) -> Features:
-    """For a whole response, from the probabilities of its claims."""
+    """Describes a whole response by the probabilities of its claims."""
     # The plain product would take claims for independent, and so punish length.
     together = math.prod(chance ** (len(chances) ** -0.5) for chance in chances)
     return Features("confidence", {"all_hold": _logit(together)})
 
 
 def presence(answer: str, text: str, question: str) -> float:
-    """The share of the answer's own words that the text holds; 0 if it lacks one of its numbers."""
+    """Returns the share of the answer's own words in the text; 0 if it lacks a number."""
     if numbers(answer) - implied_numbers(text):
         return 0.0
     words = set(stems(answer))
@@ -134,7 +134,7 @@ def _polar_features(said: bool, passages: Contexts, question: str) -> Features:
 
 
 def _edits(claim: str, passages: Contexts, chosen: list[int]) -> set[Edit]:
-    """What the claim changed in the sentences it copies; nothing if it copies one faithfully."""
+    """Returns what the claim changed in the sentences it copies, unless it copies one whole."""
     found = {kind for at in chosen if (kind := edit(claim, passages.sentences[at].text))}
     return set() if "none" in found else found
 

@@ -8,7 +8,7 @@ from ragsynth.records import Verdict
 
 @dataclass(frozen=True)
 class Result:
-    """A metric's value for one sample. None, with a reason, where the metric does not apply."""
+    """A metric gives this for one sample. Where it does not apply, it gives None and a reason."""
 
     value: float | None
     verdicts: tuple[Verdict, ...] = ()
@@ -23,7 +23,7 @@ def share(verdicts: Sequence[Verdict]) -> float:
 
 
 def average_precision(verdicts: Sequence[Verdict]) -> float:
-    """The mean of precision@k over the ranks k that hold a relevant context; 0 when none does."""
+    """Returns the mean of precision@k over the ranks that hold a relevant context, or 0."""
     ranks = [rank for rank, each in enumerate(verdicts, 1) if each.verdict]
     return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(ranks) if ranks else 0.0
 

@@ -80,7 +80,7 @@ FAST = tuple(name for name, metric in METRICS.items() if metric.method is None)
 
 
 def stage_of(name: str) -> Group | None:
-    """None for a user's own metric."""
+    """Returns None for a user's own metric."""
     return METRICS[name].group if name in METRICS else None
 
 

@@ -64,7 +64,7 @@ def _share_found(quote: str, contexts: tuple[str, ...]) -> float:
 
 @lru_cache(32)
 def _parts(quote: str, contexts: tuple[str, ...]) -> list[set[int]]:
-    """For each context, the positions of the quote that it holds."""
+    """Returns the positions of the quote that each context holds."""
     whole = [set(range(len(quote))) if quote in context else set() for context in contexts]
     bordering = [list(_at_borders(quote, context)) for context in contexts]
     parts = [
@@ -88,7 +88,7 @@ def _parts(quote: str, contexts: tuple[str, ...]) -> list[set[int]]:
 
 
 def _at_borders(quote: str, context: str) -> Iterator[range]:
-    """The pieces of the quote that a chunker could have left in this context."""
+    """Returns the pieces of the quote that a chunker could have left in this context."""
     if not (quote and context):
         return
     if (at := quote.find(context)) >= 0:
@@ -103,7 +103,7 @@ def _at_borders(quote: str, context: str) -> Iterator[range]:
 
 
 def _overhang(left: str, right: str) -> int:
-    """The length of the longest end of `left` with which `right` begins."""
+    """Returns the length of the longest end of `left` with which `right` begins."""
     opening = right[:_OPENING]
     at = left.find(opening, max(0, len(left) - len(right)))
     while at >= 0:

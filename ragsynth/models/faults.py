@@ -14,7 +14,7 @@ _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|too man
 
 
 class TransientError(Exception):
-    """A fault that may be gone on the next try."""
+    """This fault may be gone on the next try."""
 
     def __init__(self, message: str, status: int | None, wait: float | None) -> None:
         super().__init__(message)

@@ -29,7 +29,7 @@ def read_reply(text: str, shape: type[Shape]) -> Shape:
 
 
 def _schema_of(shape: type[BaseModel]) -> dict[str, Any]:
-    """Self-contained, closed and without titles: what strict providers want, in few tokens."""
+    """Strict providers want a schema self-contained and closed. Titles only cost tokens."""
     schema = shape.model_json_schema()
     definitions = schema.pop("$defs", {})
 
@@ -51,7 +51,7 @@ schema_of: Callable[[type[BaseModel]], dict[str, Any]] = cache(_schema_of)
 
 
 def _objects(text: str) -> Iterator[Any]:
-    """The outermost JSON objects that stand after the model's thinking."""
+    """Returns the outermost JSON objects that stand after the model's thinking."""
     decoder = json.JSONDecoder(strict=False)
     objects: list[Any] = []
     thinking = False

@@ -31,7 +31,7 @@ def pinned_for(run: Run, store: Store) -> Baseline | None:
 
 
 def against_baseline(run_id: str, settings: Settings) -> Comparison | None:
-    """None when there is no baseline yet; a complete run then becomes it.
+    """Returns None when there is no baseline yet; a complete run then becomes it.
 
     The pin moves only by `set_baseline`, so that many small drops add up to one that is caught.
     """

@@ -38,7 +38,7 @@ def compare(
 
 
 def load_evaluation(reference: str | None, store: Store) -> Evaluation:
-    """With None, the newest complete run."""
+    """None stands for the newest complete run."""
     path = Path(reference or "")
     is_export = path.suffix.lower() in SUFFIXES
     if is_export and path.is_file():

@@ -43,7 +43,7 @@ def report(
 
 
 def _against_the_pin(evaluation: Evaluation, store: Store, settings: Settings) -> Comparison | str:
-    """Or why not: a run is still worth reading when its baseline no longer fits."""
+    """Returns the comparison or why there is none: a run is worth reading without its baseline."""
     if evaluation.run.kind == "monitor":
         return "This is a sample of production traffic, which has no baseline."
     pin = pinned_for(evaluation.run, store)

@@ -19,7 +19,7 @@ class Usage:
     cost: float | None = 0.0  # None if any price is unknown
 
     def taken_from(self, settings: Settings) -> Settings:
-        """The caps that are left for the next run of the same command."""
+        """Returns the caps that are left for the next run of the same command."""
         calls, cost = settings.max_calls, settings.max_cost
         left = {
             "max_calls": calls and max(0, calls - self.calls),
@@ -52,7 +52,7 @@ def usage_of(calls: Iterable[Call]) -> Usage:
 
 @dataclass(frozen=True)
 class Cause:
-    """How many questions scored low for one reason."""
+    """This counts the questions that scored low for one reason."""
 
     stage: str
     cause: str
@@ -81,7 +81,7 @@ class ScoreResult:
 
 @dataclass(frozen=True)
 class BuildResult:
-    """A new version of a golden set."""
+    """This describes a new version of a golden set."""
 
     run: Run
     size: int

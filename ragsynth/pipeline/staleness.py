@@ -16,7 +16,7 @@ def carried_over(store: Store, golden_set: GoldenSet, corpus: Corpus) -> Carried
 
 
 def count_stale(golden_set: GoldenSet, settings: Settings) -> int:
-    """0 also where the corpus is not on this machine, as in CI with a committed set."""
+    """Returns 0 also where the corpus is not on this machine, as in CI with a committed set."""
     if not (golden_set.corpus and Path(golden_set.corpus).exists()):
         return 0
     try:

@@ -13,7 +13,7 @@ def templates() -> Path:
 
 
 def write_workspace(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The files written, and those left alone because they were there already."""
+    """Returns the files written, and those left alone because they were there already."""
     root = templates()
     sources = [path for part in _PARTS for path in (root / part, *sorted((root / part).rglob("*")))]
     written, kept = [], []

@@ -15,7 +15,7 @@ LOCAL = "local"
 
 
 class Price(Section):
-    """US dollars for a million tokens."""
+    """A price is in US dollars for a million tokens."""
 
     input: float = Field(ge=0)
     output: float = Field(0, ge=0)

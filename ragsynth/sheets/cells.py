@@ -63,7 +63,7 @@ def as_json(value: Any) -> str:
 
 
 def as_list(value: Any) -> list[Any]:
-    """A list, a JSON or Python list as text, or one plain item. ValueError names what is wrong."""
+    """Reads a list, a JSON or Python list as text, or one plain item. It may raise ValueError."""
     if isinstance(value, list):
         return value
     if not isinstance(value, str):

@@ -36,7 +36,7 @@ def write_tsv(path: Path, names: Sequence[str], rows: Sequence[Sequence[Any]]) -
 
 
 def _separator(text: str, header: Header) -> str:
-    """The one that brings out the header. Counting them instead is misled by prose and lists."""
+    """Returns the separator that brings out the header. A count is misled by prose and lists."""
 
     def best_row(separator: str) -> list[str]:
         rows = csv.reader(io.StringIO(top, newline=""), delimiter=separator, skipinitialspace=True)

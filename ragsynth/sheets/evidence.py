@@ -21,7 +21,7 @@ def evidence_cell(evidence: Sequence[Evidence]) -> str:
 
 
 def stored_evidence(cell: Any) -> tuple[Evidence, ...] | None:
-    """None when the column is the user's own. ValueError when it is ours and damaged."""
+    """Returns None when the column is the user's own. ValueError when it is ours and damaged."""
     text = as_text(cell)
     if not _OURS.match(text):
         return None

@@ -109,7 +109,7 @@ class RowFields:
         return None if text is None else self._exact(self._columns[field], text)
 
     def _exact(self, column: str, text: str) -> str | None:
-        """The text as it was exported, if the cell has not been edited since."""
+        """Returns the text as it was exported, if the cell has not been edited since."""
         exported = self._verbatim.get(column)
         return exported if isinstance(exported, str) and as_text(exported) == text else text or None
 
@@ -154,7 +154,7 @@ def _one_text(cell: Any) -> str:
 
 
 def _contexts(cell: Any) -> list[tuple[str, str]]:
-    """The id, or "", and the text of each context."""
+    """Returns the id, or "", and the text of each context."""
     contexts = []
     for item in as_list(cell):
         own_id = ""

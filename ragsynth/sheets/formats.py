@@ -32,7 +32,7 @@ _FORMATS = {
 def read_rows(
     path: Path | str, expected: Collection[str], columns: Mapping[str, str] = {}
 ) -> Iterator[Row]:
-    """The rows that are not empty; a file with none yields none.
+    """Returns the rows that are not empty; a file with none yields none.
 
     Columns named in `expected` find the header and get exactly those names, however the file
     spells them. `columns` maps our name to the file's header.

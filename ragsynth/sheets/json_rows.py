@@ -102,7 +102,7 @@ def _document(path: Path, text: str, header: Header) -> Records:
 
 
 def _unwrap(path: Path, table: dict[str, Any], header: Header) -> list[Any]:
-    """The rows of an object: under one of its keys, held by column, or the object itself."""
+    """Returns an object's rows: under one of its keys, held by column, or the object itself."""
     nested = [
         key
         for key, value in table.items()

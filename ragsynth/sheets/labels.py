@@ -29,7 +29,7 @@ _CRITERIA = {
 
 
 def write_sheet(path: Path, wanted: Iterable[tuple[Sample, str]]) -> None:
-    """One row for each reply and metric. The judge's score is left out: it would sway the label."""
+    """Gives a row for each reply and metric. The judge's score would sway a label, so has none."""
     if path.exists():
         raise InputError(f"{path} exists and may hold labels. Name a new file, or drop --sample.")
     rows = [

@@ -26,14 +26,14 @@ class Row:
 
 @dataclass(frozen=True)
 class Unreadable:
-    """A cell that is an error only once it turns out to be data, and not part of a title."""
+    """Such a cell is an error only once it turns out to be data, and not part of a title."""
 
     cause: str
 
 
 @lru_cache(maxsize=1024)
 def header_key(header: str) -> str:
-    """The same for 'User Input', 'userInput' and 'user_input'."""
+    """Returns the same for 'User Input', 'userInput' and 'user_input'."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
 
 
@@ -48,7 +48,7 @@ class Header:
         }
 
     def fit(self, cells: Sequence[Any]) -> tuple[int, int]:
-        """How much a row looks like the header: the names that it holds, then its width."""
+        """Returns how much a row looks like the header: the names that it holds, then its width."""
         keys = {header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
         known = len(keys & {*self._expected, *self._mapped})
         return known, sum(not is_empty(cell) for cell in cells) if known else 0

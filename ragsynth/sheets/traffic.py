@@ -26,7 +26,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]*(\d\
 
 @dataclass
 class Traffic:
-    """The rows of a log that fall within a span of time. The counts are whole once it is read."""
+    """These are a log's rows within a span of time. The counts are whole once it is read."""
 
     path: Path
     columns: Mapping[str, str]

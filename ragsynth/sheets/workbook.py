@@ -130,7 +130,7 @@ def _values(cells: Sequence[Any]) -> list[Any]:
 
 
 def _value(cell: Any) -> Any:
-    """What a person sees in the cell, where that differs from what is stored."""
+    """Returns what a person sees in the cell, where that differs from what is stored."""
     value = cell.value
     if cell.data_type == "e" and value:
         return Unreadable(f"the cell shows the error {value}. Correct it, or type it as text.")

@@ -166,7 +166,7 @@ class Store:
         ]
 
     def documents(self, golden_set: GoldenSet) -> list[Document]:
-        """The corpus as it was when this version was made."""
+        """Returns the corpus as it was when this version was made."""
         state = self.find_run(golden_set.run_id).corpus_hash
         holder = next((r for r in self.readings(golden_set.corpus) if r.corpus_hash == state), None)
         rows = self._read("documents", holder.run_id) if holder else ()
@@ -179,7 +179,7 @@ class Store:
         return [record(Reject, row) for row in self._read("rejects", golden_set.run_id)]
 
     def baselines(self) -> list[Baseline]:
-        """The pin in force for each set and target."""
+        """Returns the pin in force for each set and target."""
         return [record(Baseline, row) for row in self.rows("FROM baselines ORDER BY pinned_at")]
 
     def samples(self, run_id: str) -> Iterator[Sample]:

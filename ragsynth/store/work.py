@@ -23,7 +23,7 @@ adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Work:
-    """Named lists of records, a JSON line each. A list is either put whole or appended to."""
+    """Work is named lists of records, a JSON line each. A list is put whole or appended to."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

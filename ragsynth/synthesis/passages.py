@@ -26,7 +26,7 @@ _LEAST_WORDS = 3
 
 
 class CorpusIndex:
-    """A corpus, ready to draw passages from and to search by keyword."""
+    """The index draws passages from a corpus, and searches it by keyword."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus

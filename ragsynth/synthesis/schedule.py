@@ -34,7 +34,7 @@ _POOR = 0.25  # of the best type's yield
 
 
 def shortfall(mix: Mapping[QuestionType, float], held: Iterable[str], missing: int) -> Counter[str]:
-    """How many more of each type bring the set nearest to the mix."""
+    """Returns how many more of each type bring the set nearest to the mix."""
     counts, wanted = Counter(held), Counter[str]()
     for _ in range(missing):
         neediest = max(mix, key=lambda kind: mix[kind] / (counts[kind] + wanted[kind] + 0.5))
@@ -66,7 +66,7 @@ class Schedule:
         return shortfall(self.mix, (g.question_type for g in goldens), self.size - len(goldens))
 
     def next_round(self, goldens: Sequence[Golden]) -> list[Assignment]:
-        """Empty when the set is full, or when `why_short` says why it cannot be."""
+        """Returns nothing when the set is full, or when `why_short` says why it cannot be."""
         if len(goldens) >= self.size:
             return []
         self._stop_asking_blind_if_hopeless(goldens)

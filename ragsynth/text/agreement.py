@@ -6,7 +6,7 @@ from ragsynth.text.terms import implied_numbers, negations, numbers, stems
 
 
 def gives(answer: str, reference: str, question: str = "") -> float:
-    """The share of the reference that the answer holds, apart from what the question said."""
+    """Returns the share of the reference that the answer holds, less the question's words."""
     if fold(answer) == fold(reference):
         return 1.0
     if polarity(reference) is not None:

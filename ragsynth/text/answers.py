@@ -41,7 +41,7 @@ def is_bare(claim: str) -> bool:
 
 
 def polarity(claim: str, *, opening: bool = False) -> bool | None:
-    """True for a plain yes, False for a plain no, else None. With `opening`, more may follow."""
+    """A plain yes is True and a plain no False, else None. With `opening`, more may follow."""
     plain = normalise(claim)
     if opening:
         plain = re.split("[,.!、。]", plain)[0]
@@ -49,7 +49,7 @@ def polarity(claim: str, *, opening: bool = False) -> bool | None:
 
 
 def with_question(question: str, answer: str) -> str:
-    """The two as one text that an entailment model can read."""
+    """Returns the two as one text that an entailment model can read."""
     asked = " ".join(question.split()).rstrip("?？。. ")
     if not HAS_CJK.search(asked) or not is_bare(answer):
         return f"{asked}? {answer}"
@@ -62,14 +62,14 @@ def with_question(question: str, answer: str) -> str:
 
 
 def fits(question: str, answer: str) -> int:
-    """1 for a number or date where one is asked for, -1 where that is the wrong kind, else 0."""
+    """Gives 1 for a number or date where one is asked for, -1 for the wrong kind, else 0."""
     if _ASKS_A_NUMBER.search(question):
         return 1 if implied_numbers(answer) - {1} or _TIME.search(answer) else -1
     return -1 if _ASKS_A_NAME.search(question) and answer[:1].isdigit() else 0
 
 
 def affirmed(question: str) -> str:
-    """The statement that a yes makes: 'Is it open?' gives 'it is open.'"""
+    """Returns the statement that a yes makes: 'Is it open?' gives 'it is open.'"""
     asked = " ".join(question.split()).rstrip("?？。. ")
     if inverted := _INVERTED.fullmatch(asked):
         return f"{inverted[2]} {inverted[1].lower()} {inverted[3]}."

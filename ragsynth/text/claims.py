@@ -79,7 +79,7 @@ _PAUSE = re.compile(r"[;,、；]\s*")
 
 
 def split_claims(text: str) -> list[str]:
-    """The response's statements in order, without markup, citations or small talk.
+    """Returns the response's statements in order, without markup, citations or small talk.
 
     Only a refusal has none: a response that is all heading or small talk is judged as it stands.
     """
@@ -93,7 +93,7 @@ def split_claims(text: str) -> list[str]:
 
 
 def pieces(sentence: str) -> Iterator[str]:
-    """An overlong sentence, cut at commas or spaces into parts that a model can read."""
+    """Cuts an overlong sentence at commas or spaces, into parts that a model can read."""
     longest = _LONGEST_JAPANESE if HAS_CJK.search(sentence) else _LONGEST
     start = 0
     while len(sentence) - start > longest:

@@ -8,7 +8,7 @@ _ENCODINGS = [*_UNICODE, "cp932", "euc_jis_2004", "iso2022_jp_2", "cp1252"]
 
 
 def decode(data: bytes) -> str | None:
-    """None when the bytes are not text."""
+    """Returns None when the bytes are not text."""
     # The whole file is examined, since its first non-ASCII byte may be near the end.
     found = chardet.detect(
         data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False

@@ -21,14 +21,14 @@ _MARK = re.compile(f"[{MARKS}ﾞﾟ]")
 
 
 def fold(text: str) -> str:
-    """The text's letters, their marks and its digits alone, in one case and width."""
+    """Returns the text's letters, their marks and its digits alone, in one case and width."""
     if text.isascii() and not _SIGN.search(text):  # the usual case, many times faster
         return text.encode().translate(None, _NOT_ALPHANUMERIC).decode().lower()
     return _plain("".join(_PIECE.findall(text)))
 
 
 class Haystack:
-    """A text made ready for many searches."""
+    """A haystack is a text made ready for many searches."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -38,7 +38,7 @@ class Haystack:
         return fold(self.text)
 
     def find_all(self, quote: str) -> list[Span]:
-        """Every place where the quote stands as whole words: '30 days' is not in '130 days'."""
+        """Finds everywhere that the quote stands as whole words: '30 days' is not in '130 days'."""
         needle = fold(quote)
         spans = []
         at = self.folded.find(needle) if needle else -1
@@ -57,7 +57,7 @@ class Haystack:
 
     @cached_property
     def _pieces(self) -> tuple[list[int], list[Span]]:
-        """Where each piece starts in the folded text, and where it lies in the real one."""
+        """Returns where each piece starts in the folded text, and where it lies in the real one."""
         starts, spans, length = [], [], 0
         for match in _PIECE.finditer(self.text):
             starts.append(length)

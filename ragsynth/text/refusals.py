@@ -102,7 +102,7 @@ _TURN = re.compile(
 
 
 def is_refusal(text: str) -> bool:
-    """Whether the whole response declines or is empty. One that declines a part is no refusal."""
+    """A refusal declines as a whole, or is empty. A response that declines a part is none."""
     text = REASONING.sub("", text)
     if not any(character.isalnum() for character in text):
         return True
@@ -112,7 +112,7 @@ def is_refusal(text: str) -> bool:
 
 
 def clauses(sentence: str) -> list[str]:
-    """A sentence that declines, cut where it turns to say something else; any other, whole."""
+    """Cuts a sentence that declines where it turns to say something else."""
     return [part for part in _TURN.split(sentence) if part] if declines(sentence) else [sentence]
 
 

@@ -9,7 +9,7 @@ from ragsynth.text.words import content_words
 
 
 class KeywordIndex:
-    """BM25."""
+    """The index ranks by BM25."""
 
     def __init__(self, passages: Sequence[str]) -> None:
         import bm25s
@@ -21,7 +21,7 @@ class KeywordIndex:
         self._index.index(words, show_progress=False)
 
     def search(self, query: str, limit: int) -> list[tuple[int, float]]:
-        """(position, score) of the best passages that share a word with the query, best first."""
+        """Returns (position, score) of passages that share a word with the query, best first."""
         words = content_words(query)
         if not words:
             return []

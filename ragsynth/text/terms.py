@@ -52,7 +52,7 @@ _KATAKANA = re.compile("[\u30a1-\u30fa][\u30a1-\u30fa\u30fc]{2,}")
 
 
 def stems(text: str) -> list[str]:
-    """Content words with their endings cut, so that 'opens' meets 'opened' and 'two' meets '2'."""
+    """Cuts the endings of content words, so that 'opens' meets 'opened' and 'two' meets '2'."""
     return [stem(word) for word in content_words(text)]
 
 
@@ -67,13 +67,13 @@ def stem(word: str) -> str:
 
 
 def numbers(text: str) -> set[Decimal]:
-    """The values that the text states, in digits, words or kanji. A lone 'one' is a pronoun."""
+    """Returns the values stated in digits, words or kanji. A lone 'one' is a pronoun."""
     found = _NUMBER.findall(normalise(text))
     return {_value(number) for number in found if number not in ("one", "一")}
 
 
 def implied_numbers(text: str) -> set[Decimal]:
-    """Every value that the text could be quoted for: '1.5 million' gives 1.5 too, 'twice' 2."""
+    """Returns all that the text could be quoted for: '1.5 million' gives 1.5 too, 'twice' 2."""
     plain = normalise(text)
     # Tokenised corpora write 1 , 200 and 3 . 5.
     joined = re.sub(r"(?<=\d) ?([.,]) (?=\d)", r"\1", plain)
@@ -87,7 +87,7 @@ def implied_numbers(text: str) -> set[Decimal]:
 
 
 def names(text: str) -> set[str]:
-    """Stems of capitalised words that do not open a sentence or a label, and of katakana words."""
+    """Returns the stems of katakana words, and of capitalised ones that open no sentence."""
     text = unicodedata.normalize("NFKC", text)
     words = [
         match[0]

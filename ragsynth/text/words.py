@@ -48,7 +48,7 @@ STOP_WORDS = frozenset(
 
 
 def normalise(text: str) -> str:
-    """The same string for texts that differ only in width, case or spacing."""
+    """Returns the same string for texts that differ only in width, case or spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -60,7 +60,7 @@ def tokens(text: str) -> list[str]:
 
 
 def content_words(text: str) -> list[str]:
-    """Tokens less stop words; in Japanese, less the hiragana that carries the grammar."""
+    """Returns tokens less stop words; in Japanese, less the hiragana that carries the grammar."""
     found: list[str] = []
     for match in _TOKEN.finditer(normalise(text)):
         if match[1]:
