@@ -28,6 +28,7 @@ from ragsynth.text.quotes import fold
 from ragsynth.text.sentences import sentence_spans
 
 PARAPHRASES = LocalChecker(LocalJudge()).paraphrases
+PAIRS = 400  # of each kind, at random
 SIMILARITY = BuildSettings().dedup_similarity
 
 
@@ -80,6 +81,7 @@ def accuracy(data):
             (Golden("a", a.user_input), Golden("b", b.user_input), 0) for a, b, _ in hard
         ],
     }
+    sets = {name: random.Random(0).sample(pairs, PAIRS) for name, pairs in sets.items()}
     texts = sorted({g.user_input for pairs in sets.values() for *two, _ in pairs for g in two})
     vectors = dict(zip(texts, EmbeddedEmbedder(EMBEDDER).embed(texts), strict=True))
     print("| Pairs | Paraphrases found | Distinct pairs merged | Precision |\n|---|---|---|---|")

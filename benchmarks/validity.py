@@ -71,6 +71,7 @@ def main():
     parser.add_argument("--size", type=int, required=True)
     parser.add_argument("--documents", type=int, help="use only the first so many")
     parser.add_argument("--outputs", type=Path, required=True)
+    parser.add_argument("--mix", default="", help="else the default")
     given = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("ragsynth").setLevel(logging.INFO)
@@ -82,8 +83,8 @@ def main():
     corpus.write_text("".join(json.dumps(document) + "\n" for document in documents))
     store = Store(given.outputs)
     if not store.versions(given.corpus):
-        started = time.process_time()
-        ragsynth.build(corpus, given.corpus, given.size, outputs=given.outputs)
+        started, build = time.process_time(), {"mix": given.mix}
+        ragsynth.build(corpus, given.corpus, given.size, outputs=given.outputs, build=build)
         print(f"{(time.process_time() - started) / given.size:.1f} CPU seconds a golden")
     built = Store(given.outputs).golden_set(given.corpus).goldens
 

@@ -80,7 +80,7 @@ class EmbeddedWriter(PromptedModel):
     abilities = Abilities(
         languages=_LANGUAGES,
         most_at_once=1,
-        mix={"factoid": 0.7, "explanation": 0.2, "how_to": 0.1},
+        mix={"factoid": 0.8, "explanation": 0.2},
         query_share=0.0,
         expected_yield=0.55,
         seconds_a_golden=15,
