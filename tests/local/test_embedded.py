@@ -64,6 +64,19 @@ def test_a_build_on_embedded_models_alone(cli, tmp_path):
     assert cli.column("SELECT DISTINCT cost FROM llm_calls WHERE tokens > 0") == [0]
 
 
+def test_real_queries_on_embedded_models_alone(cli, tmp_path):
+    texts = {"Orla blight.txt": "Orla blight is caused by the fungus Tremora."}
+    answered, gap = "what causes orla blight", "who built the vend tower"
+    (tmp_path / "queries.txt").write_text(f"{answered}\n{gap}")
+    options = "--from-queries", "queries.txt", "--llm", f"local/{TINY}"
+    cli("build", write_corpus(tmp_path / "docs", texts), *options)
+
+    goldens = {row["user_input"]: row for row in cli.sql("FROM goldens")}
+    assert goldens[answered]["reference_contexts"] == list(texts.values())
+    assert "Tremora" in goldens[answered]["reference"]
+    assert goldens[gap]["question_type"] == "unanswerable"
+
+
 def test_the_local_checker(cli, tmp_path, write_jsonl):
     texts = {
         "a.txt": "The Orla Bridge opened in 1931. It was designed by the Harbour Board.",
