@@ -4,12 +4,13 @@ import argparse
 import random
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest, rankdata
+from rapidfuzz import fuzz
+from scipy.stats import binomtest, rankdata, spearmanr
 
 from benchmarks import judge_data as data
 from benchmarks.judge_fit import examples, fit
@@ -17,10 +18,13 @@ from ragsynth.errors import ModelFailure
 from ragsynth.local import nli
 from ragsynth.local.contexts import indexed
 from ragsynth.local.hub import ENGLISH, MULTILINGUAL, load
-from ragsynth.local.judge import THRESHOLD, LocalJudge
+from ragsynth.local.judge import LocalJudge
+from ragsynth.local.stances import THRESHOLD
 from ragsynth.local.weights import WEIGHTS
-from ragsynth.metrics.arithmetic import f1, share
-from ragsynth.text.words import CJK, normalise
+from ragsynth.metrics.arithmetic import share
+from ragsynth.metrics.catalogue import METRICS
+from ragsynth.records import Exchange, Golden, Reply, Sample, Verdicts
+from ragsynth.text.words import CJK, tokens
 
 FOLDS = 5
 Statistic = Callable[[np.ndarray, np.ndarray], float]
@@ -100,7 +104,7 @@ def edits(folder: Path) -> None:
     for language in ("en", "ja"):
         cases = data.edited_sentences(folder, language, held_out=True, each=50)
         cases += data.reworded_sentences(language, held_out=True)
-        _rates(language, cases, lambda c: share(judge.claims("", c.text, c.contexts)) == 1)
+        _rates(language, cases, lambda c: _all(judge.claims(Exchange("", c.text), c.contexts)))
 
 
 def retrieval(folder: Path) -> None:
@@ -108,7 +112,9 @@ def retrieval(folder: Path) -> None:
     for name in data.QA_SETS:
         cases = data.short_answers(folder, name, held_out=True, count=50)
         _rates(
-            name, cases, lambda c: share(judge.retrieval(c.question, c.text, c.contexts)[1]) == 1
+            name,
+            cases,
+            lambda c: _all(judge.retrieval(Exchange(c.question, c.text), c.contexts)[1]),
         )
 
 
@@ -119,42 +125,73 @@ def relevance(folder: Path) -> None:
         by_kind[case.kind].append(case)
     for kind, cases in by_kind.items():
         labels = np.array([case.label for case in cases])
-        scores = np.array([judge.relevance(case.question, case.text).value for case in cases])
+        scores = np.array([judge.relevance(Exchange(c.question, c.text)).value for c in cases])
         found = interval(auc, list(labels), list(scores), [case.group for case in cases])
         print(
             f"{kind}: {found}; own {scores[labels].mean():.2f}, other {scores[~labels].mean():.2f}"
         )
 
 
+def stances(folder: Path) -> None:
+    """Of the unsupported claims in RAGTruth, which kind did its annotators find there?"""
+    judge, counts = LocalJudge(), Counter[tuple[str, str]]()
+    for row in data.responses(folder, "ragtruth-qa"):
+        said = Exchange(row["user_input"], row["response"])
+        for claim in judge.claims(said, row["retrieved_contexts"]):
+            kinds = [
+                span["label_type"]
+                for span in row["spans"]
+                if fuzz.partial_ratio(span["text"], claim.text) > 85
+            ]
+            theirs = "conflict" if "Conflict" in "".join(kinds) else "baseless" if kinds else "none"
+            counts[str(claim.stance), theirs] += 1
+    print("stance against annotated fault:", dict(sorted(counts.items())))
+
+
+def declines(folder: Path) -> None:
+    """Each turn's reference is taken as the response."""
+    judge, counts = LocalJudge(), Counter[tuple[str, str]]()
+    for turn in data.read(folder / "conversations" / "turns.jsonl"):
+        try:
+            declined: str = judge.declines(Exchange(turn["user_input"], turn["reference"]))
+        except ModelFailure:
+            declined = "failed"
+        counts[turn["answerability"], declined] += 1
+    print("declined, by answerability:", dict(sorted(counts.items())))
+
+
 def correctness(folder: Path) -> None:
     """A response is held against each accepted reference, and the best score counts."""
-    judge = LocalJudge()
     rows = data.responses(folder, "nq301-correctness")
-    chosen = random.Random(0).sample(sorted({row["group"] for row in rows}), 100)
-    rows = [row for row in rows if row["group"] in chosen]
     labels, groups = [row["label"] for row in rows], [row["group"] for row in rows]
-    columns = {
-        "factual_correctness": [
-            max(_correctness(judge, row, reference) for reference in row["references"])
-            for row in rows
-        ],
-        "holds the reference": [
-            float(any(normalise(text) in normalise(row["response"]) for text in row["references"]))
-            for row in rows
-        ],
-    }
-    print(f"nq301: {len(rows)} responses to {len(chosen)} questions")
-    for title, column in columns.items():
+    print(f"nq301: {len(rows)} responses to {len(set(groups))} questions")
+    for name in ("correctness", "factual_correctness", "token overlap"):
+        column = [max(_measure(name, row, each) for each in row["references"]) for row in rows]
         found = (
             f"{s.__name__} {interval(s, labels, column, groups)}" for s in (auc, accuracy, kappa)
         )
-        print(f"  {title}: {', '.join(found)}")
+        print(f"  {name}: {', '.join(found)}")
+
+
+def completeness(folder: Path) -> None:
+    """Spearman's correlation with people's mean rating, on the answers that models wrote."""
+    rows = [row for row in data.responses(folder, "mtrag") if row["model"] != "reference"]
+    ratings = np.array([np.mean(row["human"]["completeness"]) for row in rows])
+    draws = np.random.default_rng(0).integers(len(rows), size=(1000, len(rows)))
+    for name in ("correctness", "factual_correctness", "token overlap"):
+        column = np.array([_measure(name, row, row["reference"]) for row in rows])
+        low, high = np.percentile(
+            [spearmanr(column[at], ratings[at])[0] for at in draws], [2.5, 97.5]
+        )
+        print(
+            f"mtrag, {len(rows)}: {name} {spearmanr(column, ratings)[0]:.3f} ({low:.2f}-{high:.2f})"
+        )
 
 
 def speed(folder: Path) -> None:
     judge = LocalJudge()
     # Imports are paid for here. Each entailment model's load is in the first set that uses it.
-    judge.relevance("What comes first?", "The imports come first.")
+    judge.relevance(Exchange("What comes first?", "The imports come first."))
     for name in data.RESPONSE_SETS:
         rows = random.Random(0).sample(data.responses(folder, name), 20)
         start = time.process_time()
@@ -163,8 +200,9 @@ def speed(folder: Path) -> None:
         print(f"{name}: faithfulness {(time.process_time() - start) / len(rows):.2f} CPU s a row")
         if name == "mtrag":
             for row in rows:
-                judge.relevance(row["user_input"], row["response"])
-                judge.retrieval(row["user_input"], row["reference"], row["retrieved_contexts"])
+                judge.relevance(Exchange(row["user_input"], row["response"]))
+                wanted = Exchange(row["user_input"], row["reference"])
+                judge.retrieval(wanted, row["retrieved_contexts"])
             print(
                 f"{name}: four metrics {(time.process_time() - start) / len(rows):.2f} CPU s a row"
             )
@@ -193,18 +231,35 @@ def precision(folder: Path) -> None:
 
 def _faithfulness(judge: LocalJudge, row: data.Row) -> tuple[float, float]:
     try:
-        claims = judge.claims(row["user_input"], row["response"], row["retrieved_contexts"])
+        claims = judge.claims(
+            Exchange(row["user_input"], row["response"]), row["retrieved_contexts"]
+        )
     except ModelFailure:
         claims = ()
     return (share(claims), judge.confidence(claims)) if claims else (np.nan, np.nan)
 
 
-def _correctness(judge: LocalJudge, row: data.Row, reference: str) -> float:
+class _Direct:
+    """The judge as the metrics call it, with no cache of replies between."""
+
+    def run(self, method, *arguments):
+        return getattr(LocalJudge(), method.name)(*arguments)
+
+
+def _measure(name: str, row: data.Row, reference: str) -> float:
+    """A row with no value counts as 0."""
+    if name == "token overlap":
+        wanted = set(tokens(reference))
+        return len(wanted & set(tokens(row["response"]))) / max(1, len(wanted))
+    sample = Sample(Golden("", row["user_input"], reference), Reply(row["response"]))
     try:
-        claims, statements = judge.correctness(row["user_input"], row["response"], reference)
+        return METRICS[name].compute(sample, _Direct()).value or 0.0
     except ModelFailure:
         return 0.0
-    return f1(share(claims), share(statements)) if claims and statements else 0.0
+
+
+def _all(verdicts: Verdicts) -> bool:
+    return bool(verdicts) and share(verdicts) == 1
 
 
 def _overlap(row: data.Row) -> float:
@@ -230,7 +285,8 @@ def _rates(title: str, cases: list[data.Case], passes: Callable[[data.Case], boo
 
 def main() -> None:
     # Speed comes first, while no model output is remembered.
-    parts = [speed, faithfulness, edits, retrieval, relevance, correctness, precision]
+    parts = [speed, faithfulness, stances, edits, retrieval, relevance]
+    parts += [declines, correctness, completeness, precision]
     names = [part.__name__ for part in parts]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

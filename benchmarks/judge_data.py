@@ -6,13 +6,17 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rapidfuzz import fuzz
 
 from benchmarks.judge_paraphrases import ENGLISH, JAPANESE, rewordings
+from ragsynth.errors import ModelFailure
 from ragsynth.local import nli
+from ragsynth.local.reading import Claim, reading
 from ragsynth.records import digest
 from ragsynth.text.claims import split_claims
 from ragsynth.text.sentences import sentence_spans, sentences
@@ -30,6 +34,7 @@ class Case:
     contexts: tuple[str, ...]
     label: bool
     question: str = ""
+    lead: str = ""
 
 
 def read(path: Path) -> list[Row]:
@@ -42,20 +47,26 @@ def responses(data: Path, name: str) -> list[Row]:
 
 def remember_model_outputs(path: Path) -> None:
     """Keeps each model output on disk, so that a second run or fold costs no model time."""
-    store = sqlite3.connect(path, isolation_level=None)
+    store = sqlite3.connect(path, isolation_level=None, timeout=60)
     store.execute("pragma synchronous = off")
     store.execute("create table if not exists outputs (key text primary key, value real)")
-    compute = nli.log_odds
+    store.execute("create table if not exists meanings (key text primary key, value blob)")
 
-    def remembered(*call: str) -> float:
-        key = digest(*call)
-        if found := store.execute("select value from outputs where key = ?", (key,)).fetchone():
-            return float(found[0])
-        value = compute(*call)
-        store.execute("insert or replace into outputs values (?, ?)", (key, value))
-        return value
+    def remembering(compute, table, dump, load):
+        def remembered(*call):
+            key = digest(*call)
+            if found := store.execute(
+                f"select value from {table} where key = ?", (key,)
+            ).fetchone():
+                return load(found[0])
+            value = compute(*call)
+            store.execute(f"insert or replace into {table} values (?, ?)", (key, dump(value)))
+            return value
 
-    nli.log_odds = remembered  # type: ignore[assignment]
+        return remembered
+
+    nli.log_odds = remembering(nli.log_odds, "outputs", float, float)
+    nli.meaning = remembering(nli.meaning, "meanings", bytes, partial(np.frombuffer, dtype="f4"))
 
 
 def labelled_claims(data: Path, name: str) -> Iterator[Case]:
@@ -66,12 +77,20 @@ def labelled_claims(data: Path, name: str) -> Iterator[Case]:
             if sentence["type"] != "No_hallucination":
                 start = row["response"].find(sentence["text"])
                 wrong.append((start, start + len(sentence["text"])))
-        for claim in split_claims(row["response"]):
-            place = fuzz.partial_ratio_alignment(claim, row["response"])
+        for claim in claims_of(row["user_input"], row["response"]):
+            place = fuzz.partial_ratio_alignment(claim.text, row["response"])
             assert place is not None
             touched = any(min(place.dest_end, b) - max(place.dest_start, a) > 3 for a, b in wrong)
             label = not touched if wrong else bool(row["label"])
-            yield Case(name, str(row["group"]), claim, tuple(row["retrieved_contexts"]), label)
+            contexts = tuple(row["retrieved_contexts"])
+            yield Case(name, str(row["group"]), claim.text, contexts, label, lead=claim.lead)
+
+
+def claims_of(question: str, response: str) -> tuple[Claim, ...]:
+    try:
+        return reading(question, response).claims
+    except ModelFailure:
+        return ()
 
 
 def reworded_sentences(language: str, held_out: bool) -> list[Case]:
@@ -159,7 +178,8 @@ def replies(data: Path, held_out: bool, count: int) -> list[Case]:
         name: [
             (row["user_input"], row["response"], str(row["group"]))
             for row in responses(data, name)
-            if int(digest(row["group"]), 16) % 2 == held_out and split_claims(row["response"])
+            if int(digest(row["group"]), 16) % 2 == held_out
+            if claims_of(row["user_input"], row["response"])
         ]
         for name in ("ragtruth-qa", "jhars")
     }

@@ -13,9 +13,11 @@ from scipy.optimize import minimize
 from benchmarks import judge_data as data
 from ragsynth.local.contexts import indexed
 from ragsynth.local.judge import LocalJudge
+from ragsynth.local.quantities import restated
 from ragsynth.local.relevance import relevance_features
 from ragsynth.local.support import Features, answer_features, response_features, statement_features
 from ragsynth.local.weights import WEIGHTS, Weights
+from ragsynth.records import Exchange
 from ragsynth.text.answers import is_bare
 
 # Each source's total say in a fit, for its true and its false cases. The annotated responses lead;
@@ -68,8 +70,9 @@ def fit(
     for name in data.RESPONSE_SETS:
         for row in data.responses(folder, name):
             if keep(str(row["group"])) and row["retrieved_contexts"]:
-                claims = judge.claims(row["user_input"], row["response"], row["retrieved_contexts"])
-                if claims:
+                said = Exchange(row["user_input"], row["response"])
+                is_read = data.claims_of(said.question, said.answer)
+                if claims := is_read and judge.claims(said, row["retrieved_contexts"]):
                     features = response_features([claim.probability or 0.0 for claim in claims])
                     whole.append(Example("response", row["group"], features, bool(row["label"])))
     return {**fitted, "confidence": _logistic(whole)}
@@ -85,13 +88,18 @@ def _observed(folder: Path) -> Iterator[tuple[data.Case, Features]]:
         statements += data.reworded_sentences(language, held_out=False)
         statements += data.edited_sentences(folder, language, held_out=False, each=20)
     for case in statements:
-        yield case, statement_features(case.text, indexed(case.contexts))
+        passages = indexed(case.contexts)
+        yield (
+            case,
+            statement_features(restated(case.text, passages.quantities), passages, case.lead),
+        )
     for name in data.QA_SETS:
         for case in data.short_answers(folder, name, held_out=False, count=50):
             if is_bare(case.text):
                 yield case, answer_features(case.text, indexed(case.contexts), case.question)
     for case in data.replies(folder, held_out=False, count=50):
-        yield case, relevance_features(case.question, case.text)
+        if claims := data.claims_of(case.question, case.text):
+            yield case, relevance_features(case.question, claims)
 
 
 def _logistic(seen: list[Example]) -> dict[str, float]:

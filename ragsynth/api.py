@@ -6,9 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ragsynth.errors import InputError
-from ragsynth.metrics.catalogue import METRICS
-from ragsynth.metrics.scoring import OwnMetric
+from ragsynth.metrics.own import OwnMetric, require_free
 from ragsynth.pipeline import build as building
 from ragsynth.pipeline import evaluate as evaluating
 from ragsynth.pipeline import score as scoring
@@ -105,8 +103,7 @@ def _split(metrics: Metrics) -> tuple[str | list[str] | None, dict[str, OwnMetri
     for metric in metrics:
         name = metric if isinstance(metric, str) else getattr(metric, "__name__", "")
         if not isinstance(metric, str):
-            if not name.isidentifier() or name in (*METRICS, *own, "fast", "default"):
-                raise InputError(f"A metric of your own needs a name of its own, not '{name}'.")
+            require_free(name, own)
             own[name] = metric
         names.append(name)
     return names, own

@@ -53,6 +53,9 @@ class Prompter(Protocol):
     ) -> Shape:
         """Raises ModelFailure for this request alone, and Stopped or InputError for the run."""
 
+    def replaces(self, prompt: Prompt) -> bool:
+        """Tells whether the user has a file of their own for this prompt."""
+
     def embed(self, texts: Sequence[str]) -> Vectors: ...
 
 
@@ -88,7 +91,8 @@ class Abilities:
 class Identity:
     """An identity names all that decides a method's answers, for a fingerprint."""
 
-    core: str  # models, prompts and rules
+    chosen: str  # the models and prompts that the user chose
+    ours: str  # the prompts, rules and weights that an upgrade may change
     # What the first release did not record, where it is not the usual: a path, an arithmetic.
     surroundings: dict[str, str] = field(default_factory=dict)
 

@@ -16,7 +16,9 @@ Style = Literal["question", "query"]
 Origin = Literal["generated", "imported", "edited", "asked"]
 ScoreStatus = Literal["scored", "not_applicable", "target_failed", "judge_failed"]
 RunStatus = Literal["running", "stopped", "failed", "complete"]
-RunKind = Literal["ingest", "build", "import", "refresh", "evaluate", "score", "monitor"]
+RunKind = Literal["ingest", "build", "import", "refresh", "evaluate", "score", "monitor", "rejudge"]
+Stance = Literal["supported", "absent", "contradicted"]
+Declined = Literal["no", "partly", "wholly"]
 
 REVIEW = "review"  # the tag on a golden that needs a person's attention
 
@@ -190,14 +192,25 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    """A verdict decides one claim, context, reference statement or reverse question."""
+class Exchange:
+    """An exchange is what a judge reads: a question, an answer, and the facts to give."""
 
-    kind: Literal["claim", "context", "statement", "question"]
+    question: str
+    answer: str
+    facts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A verdict decides one claim, context, reference statement, citation or reverse question."""
+
+    kind: Literal["claim", "context", "statement", "citation", "question"]
     text: str
     verdict: bool | None
     probability: float | None = None
     reason: str | None = None
+    stance: Stance | None = None  # of the text against which a claim or a statement was held
+    partly: bool = False  # a key fact of which the response gives a part
 
 
 Verdicts = tuple[Verdict, ...]
@@ -222,6 +235,7 @@ class Score:
     judge: str  # "none" for a metric that needs no model
     fingerprint: str
     verdicts: tuple[Verdict, ...] = ()
+    declined: Declined | None = None  # where the metric had the judge read the response
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def test_the_whole_job_inside_a_running_event_loop(cli, model, corpus):
     assert len(goldens) == 5
     assert scores.groupby("metric").value.mean()["faithfulness"] == 1
     history = ragsynth.sql("FROM metric_history WHERE label = ?", ["first"])
-    assert len(history) == 4
+    assert len(history) == 5
 
 
 def test_a_url_is_a_target(rag):

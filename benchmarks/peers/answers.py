@@ -49,13 +49,18 @@ def _ragsynth(unit: Unit, text: str, material: dict[str, Any], call: int) -> Rep
     def findings(verdicts: Iterable[bool]) -> list[dict[str, Any]]:
         return [{"reason": REASON, "verdict": verdict} for verdict in verdicts]
 
+    def stances(verdicts: Iterable[bool]) -> list[dict[str, Any]]:
+        return [{"reason": REASON, "stance": "supported" if v else "absent"} for v in verdicts]
+
     if "claims" in material:
-        return "support", {"verdicts": findings(_held(unit.claims, text).values())}
+        return "support", {"verdicts": stances(_held(unit.claims, text).values())}
     if "statements" in material:
-        statements = findings(_held(unit.statements, text).values())
+        statements = stances(_held(unit.statements, text).values())
         return "retrieval", {"contexts": findings(_useful(unit, text)), "statements": statements}
     if "question" in material:
-        return "claims", {"claims": list(unit.claims), "declines": False}
+        facts = stances(fact in unit.claims for fact in material["facts"].values())
+        parts = [{"asked": material["question"], "outcome": "answered"}]
+        return "claims", {"claims": list(unit.claims), "parts": parts, "facts": facts}
     questions = [_reverse(unit, f"{call}.{n}") for n in range(3)]
     return "questions", {"questions": questions, "noncommittal": False}
 

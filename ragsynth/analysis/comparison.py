@@ -71,10 +71,14 @@ class Comparison:
 
 
 def compare_runs(
-    base: Evaluation, new: Sequence[Evaluation], settings: CompareSettings, by: str | None = None
+    base: Evaluation,
+    new: Sequence[Evaluation],
+    settings: CompareSettings,
+    by: str | None = None,
+    notes: Sequence[str] = (),
 ) -> Comparison:
     """Each candidate gets the verdict that it would get alone."""
-    candidates = tuple(_candidate(base, each, settings, by) for each in new)
+    candidates = tuple(_candidate(base, each, settings, by, [*notes]) for each in new)
     headline = candidates[0].headline
     if len(candidates) > 1:
         verdicts = ", ".join(f"{each.run.name} {each.status}" for each in candidates)
@@ -103,11 +107,11 @@ def failed_by_target(evaluation: Evaluation) -> bool:
 
 
 def _candidate(
-    base: Evaluation, new: Evaluation, settings: CompareSettings, by: str | None
+    base: Evaluation, new: Evaluation, settings: CompareSettings, by: str | None, notes: list[str]
 ) -> ComparedRun:
     pairing = pair(base, new)
     changes = decide(pairing.family(pairing.goldens), settings)
-    notes = list(pairing.notes)
+    notes += pairing.notes
     if base.run.status == "failed":
         notes.append(f"The base run failed: {base.run.reason}")
     elif failed_by_target(new):

@@ -1,16 +1,18 @@
 """Puts a low-scoring question down to retrieval, generation or the target itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
+from ragsynth.analysis.refusals import declined, is_wrongly_refused
 from ragsynth.records import Diagnosis, Sample, Score
 from ragsynth.settings import LOCAL
-from ragsynth.text.refusals import is_refusal
 
 # Half of a two-hop question's evidence, or one unsupported claim in three, is already a fault.
 ENOUGH = 0.7
 # Evidence at rank 2 has a precision of 0.5, which is not worth anyone's time.
 POOR = 0.5
+# The local judge is wrong about some claims, so a lone one counts only under this probability.
+_SURELY_UNSUPPORTED = 0.2
 
 # The most direct measure comes first.
 _RECALL = ("evidence_recall", "id_recall", "context_recall", "string_recall")
@@ -45,6 +47,11 @@ CAUSES: dict[str, tuple[Literal["retrieval", "generation", "target"], str]] = {
         "The system answered what the documents do not say. Tell the model to decline when the "
         "contexts hold no answer.",
     ),
+    "contradicted": (
+        "generation",
+        "The answer says the opposite of a context, or gives another value. Look for tables and "
+        "near-duplicate passages that the model misreads, or try a stronger one.",
+    ),
     "unsupported": (
         "generation",
         "The answer claims what the contexts do not support. Tell the model to use only the "
@@ -54,6 +61,11 @@ CAUSES: dict[str, tuple[Literal["retrieval", "generation", "target"], str]] = {
         "generation",
         "The answer does not address the question. Put the question last in the prompt, and ask "
         "for a direct answer.",
+    ),
+    "partial": (
+        "generation",
+        "The answer gives only a part of what was asked. Ask the model to answer every part, and "
+        "check that its length is not capped.",
     ),
     "incorrect": (
         "generation",
@@ -67,14 +79,17 @@ def diagnose(sample: Sample, scores: Sequence[Score]) -> Diagnosis | None:
     """Returns the earliest fault in the pipeline, since later ones follow from it, or else None."""
     # Where both tiers scored a metric, the LLM judge has the last word.
     ordered = sorted(scores, key=lambda score: score.judge != LOCAL)
-    cause = _cause(sample, {s.metric: s.value for s in ordered if s.value is not None})
+    cause = _cause(sample, ordered)
     if cause is None:
         return None
     stage, advice = CAUSES[cause]
     return Diagnosis(sample.golden.golden_id, stage, cause, advice)
 
 
-def _cause(sample: Sample, values: Mapping[str, float]) -> str | None:
+def _cause(sample: Sample, scores: Sequence[Score]) -> str | None:
+    scored = {score.metric: score for score in scores if score.value is not None}
+    values = {metric: score.value or 0.0 for metric, score in scored.items()}
+
     def first(*metrics: str) -> float | None:
         return next((values[metric] for metric in metrics if metric in values), None)
 
@@ -85,21 +100,38 @@ def _cause(sample: Sample, values: Mapping[str, float]) -> str | None:
     reply = sample.reply
     if reply.error is not None:
         return "target_failed"
-    refused = reply.response is not None and is_refusal(reply.response)
+    declines = declined(sample, scores)
     if not sample.golden.answerable:
-        answered = reply.response is not None and not refused
-        wrong = values["abstention"] < POOR if "abstention" in values else answered
-        return "answered_unanswerable" if wrong else None
-    if under(ENOUGH, *_RECALL) or (reply.retrieved_contexts == () and first(*_RECALL) is None):
+        answered = reply.response is not None and declines != "wholly"
+        return "answered_unanswerable" if answered else None
+    refused, right = is_wrongly_refused(sample, scores), values.get("correctness", 0) >= ENOUGH
+    if declines == "wholly" and not refused:
+        return None
+    # The answer may also stand in a passage other than the evidence.
+    elsewhere = values.get("context_recall", 0) >= ENOUGH or (
+        right and values.get("faithfulness", 0) >= ENOUGH
+    )
+    nothing = reply.retrieved_contexts == () and first(*_RECALL) is None
+    if nothing or (under(ENOUGH, *_RECALL) and not elsewhere):
         return "evidence_missed"
-    if refused or under(POOR, "abstention"):
+    if refused:
         return "refused" if first(*_RECALL) is None else "refused_with_evidence"
-    if under(
-        ENOUGH if "faithfulness" in values else POOR, "faithfulness", "faithfulness_confidence"
-    ):
+    claims = scored["faithfulness"].verdicts if "faithfulness" in scored else ()
+    if any(claim.stance == "contradicted" for claim in claims):
+        return "contradicted"
+    invented = any(not c.verdict and (c.probability or 0) < _SURELY_UNSUPPORTED for c in claims)
+    limit = ENOUGH if "faithfulness" in values else POOR
+    if invented or under(limit, "faithfulness", "faithfulness_confidence"):
         return "unsupported"
-    if under(POOR, "answer_relevancy"):
-        return "off_question"
-    if under(POOR, "factual_correctness"):
+    facts = scored["correctness"].verdicts if "correctness" in scored else ()
+    if any(fact.stance == "contradicted" for fact in facts):
         return "incorrect"
-    return "ranked_low" if under(POOR, *_PRECISION) else None
+    if not right and (declines == "partly" or values.get("correctness", 0) > 0):
+        return "partial"
+    if not right and under(POOR, "answer_relevancy"):
+        return "off_question"
+    if under(POOR, "correctness", "factual_correctness"):
+        return "incorrect"
+    # Evidence that was not retrieved has no rank.
+    ranked = [name for name in _PRECISION if "context" in name or not under(ENOUGH, *_RECALL)]
+    return "ranked_low" if under(POOR, *ranked) else None

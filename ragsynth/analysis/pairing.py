@@ -7,9 +7,9 @@ import numpy as np
 
 from ragsynth.analysis.clusters import encode
 from ragsynth.analysis.gate import Pairs
+from ragsynth.analysis.refusals import is_wrongly_refused
 from ragsynth.errors import InputError
 from ragsynth.records import Evaluation, Golden, Run, Sample, Score
-from ragsynth.text.refusals import is_refusal
 from ragsynth.text.words import normalise
 
 FAILURE_RATE = "failure_rate"
@@ -143,16 +143,8 @@ def _refusals(
     """Pairs the refusals on the questions that have an answer and that both systems replied to."""
 
     def refused(golden: str, side: int) -> bool:
-        reply = samples[golden][side].reply
-        scores = {metric: sides[side].get(golden) for metric, sides in columns.items()}
-        if (abstention := scores.get("abstention")) and abstention.value is not None:
-            return abstention.value < 0.5
-        # However it is worded, a response in which the judge finds no claim escapes faithfulness.
-        faithfulness = scores.get("faithfulness")
-        judged = faithfulness if reply.retrieved_contexts is not None else None
-        claimless = judged is not None and judged.status == "not_applicable"
-        response = (reply.response or "").strip()
-        return claimless or not response or is_refusal(response)
+        scores = (sides[side][golden] for sides in columns.values() if golden in sides[side])
+        return is_wrongly_refused(samples[golden][side], scores)
 
     # A target that gives contexts alone does not refuse.
     if not all(

@@ -4,11 +4,12 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from ragsynth.text.claims import pieces
-from ragsynth.text.sentences import sentences
+from ragsynth.local.quantities import Quantity, quantities_in
+from ragsynth.text.claims import Statement, leans_on, pieces
+from ragsynth.text.layout import Cells, Line, lines_of
 from ragsynth.text.terms import implied_numbers, stems
 from ragsynth.text.words import language
 
@@ -26,6 +27,7 @@ class Sentence:
     context: int
     text: str
     stems: frozenset[str]
+    cells: Cells = ()  # of a table's row
 
     @property
     def size(self) -> int:
@@ -35,18 +37,31 @@ class Sentence:
 class Contexts:
     def __init__(self, contexts: tuple[str, ...]) -> None:
         whole = "\n".join(contexts)
-        texts = [
-            (index, " ".join(piece.split()))
+        self.sentences = [
+            Sentence(index, piece, frozenset(stems(piece)), line.cells)
             for index, context in enumerate(contexts)
-            for sentence in sentences(context)
-            for piece in pieces(sentence)
+            for line in lines_of(context)
+            for piece in pieces(_with_lead(line))
             if any(character.isalnum() for character in piece)
         ]
-        self.sentences = [Sentence(index, text, frozenset(stems(text))) for index, text in texts]
         self.languages = [language(context) for context in contexts]
         self.stems = Counter(stem for sentence in self.sentences for stem in sentence.stems)
         self.pairs = set(pairwise(stems(whole)))
         self.numbers = implied_numbers(whole)
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        return [each for sentence in self.sentences for each in quantities_in(sentence.text)]
+
+    def rows_named(self, words: set[str]) -> list[int]:
+        """Returns the rows of tables whose first cell these words name. The fullest name wins."""
+        keys = {
+            at: key
+            for at, sentence in enumerate(self.sentences)
+            if sentence.cells and (key := frozenset(stems(sentence.cells[0][1]))) and key <= words
+        }
+        distinct = set(keys.values())
+        return [at for at, key in keys.items() if not any(key < other for other in distinct)]
 
     def evidence(self, claim: str, question: str = "") -> list[int]:
         """Returns positions of the sentences that together best cover the claim, the best first.
@@ -60,10 +75,15 @@ class Contexts:
             for stem in sorted(emphasis)
             if stem in self.stems
         }
+        # Beside the row that a claim names, the others would only lend it their values.
+        named = self.rows_named(set(emphasis))
+        usable = [
+            at for at, s in enumerate(self.sentences) if at in named or not (named and s.cells)
+        ]
         chosen: list[int] = []
         fresh = dict(weights)
         while len(chosen) < min(_MOST_SENTENCES, len(self.sentences)):
-            best = self._best(weights, fresh, chosen)
+            best = self._best(usable, weights, fresh, chosen)
             if best is None:
                 break
             adds = not self.sentences[best].stems.isdisjoint(fresh)
@@ -94,7 +114,11 @@ class Contexts:
         return runs
 
     def _best(
-        self, weights: dict[str, float], fresh: dict[str, float], chosen: list[int]
+        self,
+        usable: list[int],
+        weights: dict[str, float],
+        fresh: dict[str, float],
+        chosen: list[int],
     ) -> int | None:
         room = _ROOM - self._size(chosen) if chosen else math.inf
         taken = {self.sentences[at].text for at in chosen}
@@ -113,7 +137,7 @@ class Contexts:
             return (shared * 1.3 + 0.3 if beside else shared), -sentence.size
 
         fitting = (
-            at for at, s in enumerate(self.sentences) if s.size <= room and s.text not in taken
+            at for at in usable if (s := self.sentences[at]).size <= room and s.text not in taken
         )
         return max(fitting, key=gain, default=None)
 
@@ -127,6 +151,11 @@ class Contexts:
 
     def _size(self, chosen: list[int]) -> int:
         return sum(self.sentences[at].size for at in chosen)
+
+
+def _with_lead(line: Line) -> str:
+    leans = line.kind == "row" or (line.kind == "item" and leans_on(line.text, line.lead))
+    return Statement(line.text, line.lead if leans else "").whole
 
 
 @lru_cache(maxsize=64)

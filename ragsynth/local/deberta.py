@@ -45,6 +45,18 @@ class Deberta:
             hidden = layer.output(layer.intermediate(attended), attended)
         return model.classifier(model.pooler(hidden[None]))[0]
 
+    def meaning(self, input_ids: Any, depth: int) -> Any:
+        """Returns the mean of the tokens' states after so many layers."""
+        model = self._model
+        hidden = model.deberta.embeddings(input_ids=input_ids.to(model.device))[0]
+        for layer, positions in zip(
+            model.deberta.encoder.layer[:depth], self._positions, strict=False
+        ):
+            mixed = self._attend(layer.attention.self, hidden, hidden, positions)
+            attended = layer.attention.output(mixed, hidden)
+            hidden = layer.output(layer.intermediate(attended), attended)
+        return hidden.mean(0)
+
     def _attend(self, attention: Any, wanted: Any, hidden: Any, positions: list[Any]) -> Any:
         query = self._by_head(attention.query_proj(wanted))
         key = self._by_head(attention.key_proj(hidden))

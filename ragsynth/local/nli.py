@@ -1,18 +1,19 @@
 """Cross-encoders: small models that read two texts together and give one number."""
 
-from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
 from ragsynth.errors import TooLong
 from ragsynth.local.device import BUSY
 from ragsynth.local.hub import load
+from ragsynth.protocols import Vectors
 
 MAX_TOKENS = 512
+_OPENING = 32  # tokens
 
 
 @lru_cache(maxsize=16_384)
-def log_odds(name: str, first: str, second: str) -> float:
+def log_odds(name: str, first: str, second: str, label: str = "entailment") -> float:
     """Returns the log-odds that `first` entails `second` or, from a ranker, its one logit.
 
     Pairs run one at a time, so that a result never depends on what else was in a batch. A pair
@@ -21,15 +22,26 @@ def log_odds(name: str, first: str, second: str) -> float:
     import torch
 
     with BUSY, torch.inference_mode():
-        tokenizer, classify, entailed = _model(name)
+        tokenizer, classify, labels = _model(name)
         ids = tokenizer(_encodable(first), _encodable(second), return_tensors="pt")["input_ids"]
         if (length := ids.shape[1]) > MAX_TOKENS:
             raise TooLong(f"{name} reads {MAX_TOKENS} tokens at once, and this text has {length}")
         logits = classify(ids).float().cpu()
-        if entailed is None:
+        if (wanted := labels.get(label)) is None:
             return float(logits[0])
-        others = logits[torch.arange(len(logits)) != entailed]
-        return float(logits[entailed] - others.logsumexp(0))
+        others = logits[torch.arange(len(logits)) != wanted]
+        return float(logits[wanted] - others.logsumexp(0))
+
+
+def meaning(name: str, text: str, depth: int) -> Vectors:
+    """Returns what an entailment model holds of a text's opening, after so many of its layers."""
+    import torch
+
+    with BUSY, torch.inference_mode():
+        tokenizer, model, _ = _model(name)
+        ids = tokenizer(_encodable(text), return_tensors="pt", truncation=True, max_length=_OPENING)
+        found: Vectors = model.meaning(ids["input_ids"], depth).float().cpu().numpy()
+        return found
 
 
 def head(text: str, size: int = 1100) -> str:
@@ -38,7 +50,7 @@ def head(text: str, size: int = 1100) -> str:
 
 
 @cache
-def _model(name: str) -> tuple[Any, Callable[[Any], Any], int | None]:
+def _model(name: str) -> tuple[Any, Any, dict[str, int]]:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     from ragsynth.local.deberta import Deberta
@@ -46,11 +58,11 @@ def _model(name: str) -> tuple[Any, Callable[[Any], Any], int | None]:
 
     tokenizer = load(AutoTokenizer.from_pretrained, name)
     model = load(AutoModelForSequenceClassification.from_pretrained, name)
-    entailed = model.config.label2id.get("entailment")
+    labels = model.config.label2id
     if model.config.model_type == "deberta-v2":
-        return tokenizer, Deberta(model), entailed
+        return tokenizer, Deberta(model), labels
     place(model)
-    return tokenizer, lambda ids: model(ids.to(model.device)).logits[0], entailed
+    return tokenizer, lambda ids: model(ids.to(model.device)).logits[0], labels
 
 
 def _encodable(text: str) -> str:

@@ -15,11 +15,13 @@ from ragsynth.local.contexts import Contexts
 from ragsynth.local.edits import Edit, edit
 from ragsynth.local.hub import ENGLISH, MULTILINGUAL, RANKER
 from ragsynth.text.answers import affirmed, polarity, with_question
+from ragsynth.text.claims import Statement
 from ragsynth.text.quotes import fold
 from ragsynth.text.terms import implied_numbers, names, numbers, stems
 from ragsynth.text.words import language, normalise
 
 _CERTAIN = 7.0  # log-odds beyond this say nothing more
+_CONTRADICTS = 4.0
 _SURE = 5.0  # the models say yes easily, so small differences above this count for much
 
 
@@ -30,14 +32,16 @@ class Features:
     evidence: tuple[int, ...] = ()  # the sentences that the model read
 
 
-def statement_features(claim: str, passages: Contexts) -> Features:
-    chosen = passages.evidence(claim)
+def statement_features(claim: str, passages: Contexts, lead: str = "") -> Features:
+    """A list's lead-in is the response's own wording, so only the model reads it."""
+    whole = Statement(claim, lead).whole
+    chosen = passages.evidence(claim, lead)
     own = stems(claim)
     new = {stem for stem in own if stem not in passages.stems}
     japanese = _is_japanese(claim, passages.premise(chosen))
-    edits = _edits(claim, passages, chosen)
-    copied = any(fold(claim) == fold(passages.sentences[at].text) for at in chosen)
-    entailment = _CERTAIN if copied else _entailment(passages, chosen, claim)
+    edits = edits_in(whole, passages, chosen)
+    copied = any(fold(whole) == fold(passages.sentences[at].text) for at in chosen)
+    entailment = _CERTAIN if copied else _entailment(passages, chosen, whole)
     closest = max(share(set(own), passages.sentences[at].stems) for at in chosen)
     values = {
         "entailment": entailment,
@@ -92,10 +96,22 @@ def agreement_features(answer: str, other: str, question: str) -> Features:
         same = polarity(answer) == polarity(other, opening=True)
         return Features("unfitted", {"entailment": _CERTAIN if same else -_CERTAIN})
     values = {
-        "entailment": _log_odds(with_question(question, other), with_question(question, answer)),
+        "entailment": entails(with_question(question, other), with_question(question, answer)),
         "answer_words": 2 * presence(answer, other, question) - 1,
     }
     return Features("unfitted", values)
+
+
+def entails(premise: str, claim: str) -> float:
+    """Returns the log-odds, from the model of the two texts' language."""
+    model = MULTILINGUAL if _is_japanese(claim, premise) else ENGLISH
+    return max(-_CERTAIN, min(_CERTAIN, nli.log_odds(model, premise, claim)))
+
+
+def contradict(first: str, second: str) -> bool:
+    """The model also calls what is merely unrelated a contradiction, but seldom both ways."""
+    pairs = ((first, second), (second, first))
+    return all(nli.log_odds(MULTILINGUAL, *pair, "contradiction") > _CONTRADICTS for pair in pairs)
 
 
 def response_features(chances: Sequence[float]) -> Features:
@@ -133,7 +149,7 @@ def _polar_features(said: bool, passages: Contexts, question: str) -> Features:
     return Features("unfitted", {"entailment": odds}, tuple(chosen))
 
 
-def _edits(claim: str, passages: Contexts, chosen: list[int]) -> set[Edit]:
+def edits_in(claim: str, passages: Contexts, chosen: Sequence[int]) -> set[Edit]:
     """Returns what the claim changed in the sentences it copies, unless it copies one whole."""
     found = {kind for at in chosen if (kind := edit(claim, passages.sentences[at].text))}
     return set() if "none" in found else found
@@ -141,16 +157,11 @@ def _edits(claim: str, passages: Contexts, chosen: list[int]) -> set[Edit]:
 
 def _entailment(passages: Contexts, chosen: list[int], claim: str) -> float:
     try:
-        return _log_odds(passages.premise(chosen), claim)
+        return entails(passages.premise(chosen), claim)
     except TooLong:  # dense text, such as figures or hashes: do without the least useful part
         if len(chosen) == 1:
             raise
         return _entailment(passages, chosen[:-1], claim)
-
-
-def _log_odds(premise: str, claim: str) -> float:
-    model = MULTILINGUAL if _is_japanese(claim, premise) else ENGLISH
-    return max(-_CERTAIN, min(_CERTAIN, nli.log_odds(model, premise, claim)))
 
 
 def _logit(chance: float) -> float:

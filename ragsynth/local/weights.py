@@ -45,7 +45,7 @@ FITTED: Weights = {
         "answer_words": 3.38,
         "question_beside": 1.84,
     },
-    "relevance": {"bias": 2.57, "rank": 1.07},
+    "relevance": {"bias": 2.57, "rank": 1.07, "direct": 3.0},
     "confidence": {"bias": 0.97, "all_hold": 0.81},
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ragsynth.records import Verdict
+from ragsynth.records import Declined, Verdict
 
 
 @dataclass(frozen=True)
@@ -13,9 +13,11 @@ class Result:
     value: float | None
     verdicts: tuple[Verdict, ...] = ()
     reason: str | None = None
+    declined: Declined | None = None
 
 
-NO_CLAIM = Result(None, reason="the response makes no claim")
+NO_CLAIM = "the response makes no claim"
+NO_STATEMENT = "the reference makes no statement, or says that there is no answer"
 
 
 def share(verdicts: Sequence[Verdict]) -> float:

@@ -1,14 +1,15 @@
 """Every metric, what it needs, and which to use for the data at hand."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
 from ragsynth.errors import InputError
-from ragsynth.metrics import claims, evidence, matching
+from ragsynth.metrics import citations, claims, evidence, matching, ranking
 from ragsynth.metrics.arithmetic import Result
-from ragsynth.metrics.claims import CLAIMS, CONFIDENCE, CORRECTNESS, DECLINES
+from ragsynth.metrics.citations import CITATIONS
+from ragsynth.metrics.claims import AGREEMENT, CLAIMS, CONFIDENCE, DECLINES, FACTS
 from ragsynth.metrics.relevancy import RELEVANCE, answer_relevancy
 from ragsynth.metrics.retrieval import (
     RETRIEVAL,
@@ -31,6 +32,12 @@ NEEDS: dict[str, tuple[Callable[[Sample], bool], str]] = {
     "reference": (lambda s: bool((s.golden.reference or "").strip()), "there is no reference"),
     "evidence": (lambda s: bool(s.golden.evidence), "there are no reference contexts"),
     "reference_ids": (lambda s: bool(s.golden.reference_context_ids), "there are no reference ids"),
+    "sources": (
+        lambda s: (
+            ranking.has_ids(s) or bool(s.golden.evidence and s.reply.retrieved_contexts is not None)
+        ),
+        "there are neither ids nor contexts, with their references",
+    ),
 }
 
 
@@ -40,16 +47,23 @@ class Metric:
     needs: str  # keys of NEEDS, with spaces between
     compute: Callable[..., Result]  # of a sample and, if there is a method, a judge
     method: Method[..., Any] | None = None  # what it asks of the judge
-    variant: object = None  # whatever else changes the values, for the fingerprint
+    variant: object = None  # whatever else the user chose that changes the values
+    revision: int = 0  # raise it when our own code changes the values
+    longest: int | None = None  # characters of a response that a judge reads
 
     def lacks(self, sample: Sample) -> str | None:
         """Returns why the metric does not apply to this sample, or None if it does."""
         checks = (NEEDS[need] for need in self.needs.split())
         return next((reason for has, reason in checks if not has(sample)), None)
 
+    def too_long(self, sample: Sample) -> str | None:
+        if self.longest is None or len(sample.response) <= self.longest:
+            return None
+        return f"the response is longer than max_response_chars, which is {self.longest:,}"
 
-def _retrieval(needs: str, *how: Any) -> Metric:
-    return Metric("retrieval", f"answerable {needs}", *how)
+
+def _retrieval(needs: str, *how: Any, revision: int = 0) -> Metric:
+    return replace(Metric("retrieval", f"answerable {needs}", *how), revision=revision)
 
 
 _generation = partial(Metric, "generation")
@@ -59,24 +73,32 @@ METRICS = {
     "answer_relevancy": _generation("answerable response", answer_relevancy, RELEVANCE),
     "context_precision": _retrieval("contexts rank reference", context_precision, RETRIEVAL),
     "context_recall": _retrieval("contexts reference", context_recall, RETRIEVAL),
+    "correctness": _generation("answerable response reference", claims.correctness, FACTS),
     "faithfulness_confidence": _generation(
         "response contexts", claims.faithfulness_confidence, CONFIDENCE
     ),
     "context_utilization": _retrieval("contexts rank response", context_utilization, RETRIEVAL),
     "factual_correctness": _generation(
-        "answerable response reference", claims.factual_correctness, CORRECTNESS
+        "answerable response reference", claims.factual_correctness, AGREEMENT
     ),
-    "id_precision": _retrieval("ids reference_ids", matching.id_precision),
-    "id_recall": _retrieval("ids reference_ids", matching.id_recall),
-    "string_precision": _retrieval("contexts rank evidence", matching.string_precision),
-    "string_recall": _retrieval("contexts evidence", matching.string_recall),
-    "evidence_recall": _retrieval("contexts evidence", evidence.evidence_recall),
-    "evidence_precision": _retrieval("contexts rank evidence", evidence.evidence_precision),
+    "citation_precision": _generation("response contexts", citations.citation_precision, CITATIONS),
+    "citation_recall": _generation("response contexts", citations.citation_recall, CITATIONS),
     "abstention": _generation("response", claims.abstention, DECLINES),
+    "evidence_recall": _retrieval("contexts evidence", evidence.evidence_recall, revision=1),
+    "evidence_precision": _retrieval(
+        "contexts rank evidence", evidence.evidence_precision, revision=1
+    ),
+    "id_recall": _retrieval("ids reference_ids", matching.id_recall),
+    "id_precision": _retrieval("ids reference_ids", matching.id_precision),
+    "string_recall": _retrieval("contexts evidence", matching.string_recall),
+    "string_precision": _retrieval("contexts rank evidence", matching.string_precision),
+    "mrr": _retrieval("sources rank", ranking.mrr),
+    "ndcg": _retrieval("sources rank", ranking.ndcg),
 }
-DEFAULT = ("faithfulness", "answer_relevancy", "context_precision", "context_recall")
+DEFAULT = ("faithfulness", "answer_relevancy", "context_precision", "context_recall", "correctness")
 WITHOUT_REFERENCE = ("faithfulness", "answer_relevancy", "context_utilization")
-FAST = tuple(name for name, metric in METRICS.items() if metric.method is None)
+# Those that tell systems apart come first. The string metrics need chunks like the evidence.
+FAST = tuple(name for name in METRICS if name.startswith(("evidence_", "id_", "string_")))
 
 
 def stage_of(name: str) -> Group | None:
@@ -92,8 +114,11 @@ def traits(sample: Sample) -> set[str]:
 
 def require_known(names: Sequence[str], own: Collection[str] = ()) -> None:
     for name in names:
-        if name not in (*METRICS, *own, "fast", "default"):
-            raise InputError(f"Unknown metric '{name}'. Use default, fast, {', '.join(METRICS)}.")
+        if name not in (*METRICS, *own, "fast", "default") and ":" not in name:
+            raise InputError(
+                f"Unknown metric '{name}'. Use default, fast, {', '.join(METRICS)}, "
+                "or module:function for one of your own."
+            )
 
 
 def choose(asked: Sequence[str], seen: Collection[str]) -> list[str]:

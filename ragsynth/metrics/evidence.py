@@ -4,45 +4,49 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
+
+from rapidfuzz.distance import Prefix
 
 from ragsynth.metrics.arithmetic import Result, average_precision
 from ragsynth.records import Sample, Verdict
 from ragsynth.text.quotes import fold
+from ragsynth.text.sentences import sentences
 
 # Markup that holds letters, which folding alone would keep: tags, link targets, spelt-out breaks.
 _MARKUP = re.compile(
-    r"""</?[A-Za-z][\w:-]*(?:\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+))*\s*/?>"""
+    r"""</?[A-Za-z][\w:-]*+(?:\s++[\w:-]++=(?>"[^"<>]*+"|'[^'<>]*+'|[^\s<>]++))*+\s*+/?>"""
     r"|(?<=\])\([^()\s]{1,500}\)|\\[nrt]"
 )
 # Shared text shorter than this, in UTF-8 bytes of letters and digits, may be chance. Bytes, since a
 # Japanese character says about as much as three letters.
 _AT_A_BORDER = 12
 _ANYWHERE = 36
+_MARK = 60  # characters that may have been put into a quote
 _OPENING = 6  # characters searched for, so that not every length of overhang need be tried
 
 
 def evidence_recall(sample: Sample, rank: int | None = None, budget: int | None = None) -> Result:
-    contexts = _within(sample.reply.retrieved_contexts or (), rank, budget)
-    folded = tuple(map(_plain, contexts))
+    contexts = tuple(_within(sample.contexts, rank, budget))
     verdicts = []
     for alternatives in sample.golden.hops:
-        found, quote = max((_share_found(each.quote, folded), each.quote) for each in alternatives)
+        found, quote = max((_share_found(s.quote, contexts), s.quote) for s in alternatives)
         verdicts.append(Verdict("statement", quote, found >= 0.5, found))
     mean = sum(each.probability or 0.0 for each in verdicts) / len(verdicts)
     return Result(mean, tuple(verdicts))
 
 
 def evidence_precision(sample: Sample) -> Result:
-    contexts = sample.reply.retrieved_contexts or ()
-    folded = tuple(map(_plain, contexts))
-    holders = set()
-    for span in sample.golden.evidence:
-        parts = _parts(_plain(span.quote), folded)
-        # A stock phrase in common is not evidence; a part of a quote that mostly came back is.
-        if _share_found(span.quote, folded) >= 0.5:
-            holders |= {at for at, part in enumerate(parts) if part}
-    verdicts = tuple(Verdict("context", text, at in holders) for at, text in enumerate(contexts))
+    contexts = sample.contexts
+    holding = {at for span in sample.golden.evidence for at in holders(span.quote, contexts)}
+    verdicts = tuple(Verdict("context", text, at in holding) for at, text in enumerate(contexts))
     return Result(average_precision(verdicts), verdicts)
+
+
+def holders(quote: str, contexts: tuple[str, ...]) -> list[int]:
+    """A stock phrase in common is not evidence; a part of a quote that mostly came back is."""
+    came_back = _share_found(quote, contexts) >= 0.5
+    return [at for at, part in enumerate(_parts(quote, contexts)) if part and came_back]
 
 
 def _within(contexts: Sequence[str], rank: int | None, budget: int | None) -> Iterator[str]:
@@ -54,17 +58,21 @@ def _within(contexts: Sequence[str], rank: int | None, budget: int | None) -> It
 
 @lru_cache(256)  # recall and precision read the same texts
 def _plain(text: str) -> str:
-    return fold(html.unescape(_MARKUP.sub(" ", text))) or text.strip()
+    return fold(_unmarked(text)) or text.strip()
+
+
+def _unmarked(text: str) -> str:
+    return html.unescape(_MARKUP.sub(" ", text))
 
 
 def _share_found(quote: str, contexts: tuple[str, ...]) -> float:
-    plain = _plain(quote)
-    return len(set().union(*_parts(plain, contexts))) / max(1, len(plain))
+    return len(set().union(*_parts(quote, contexts))) / max(1, len(_plain(quote)))
 
 
 @lru_cache(32)
-def _parts(quote: str, contexts: tuple[str, ...]) -> list[set[int]]:
-    """Returns the positions of the quote that each context holds."""
+def _parts(written: str, retrieved: tuple[str, ...]) -> list[set[int]]:
+    """Returns the positions of the folded quote that each context holds."""
+    quote, contexts = _plain(written), list(map(_plain, retrieved))
     whole = [set(range(len(quote))) if quote in context else set() for context in contexts]
     bordering = [list(_at_borders(quote, context)) for context in contexts]
     parts = [
@@ -73,8 +81,8 @@ def _parts(quote: str, contexts: tuple[str, ...]) -> list[set[int]]:
     ]
     if any(whole):
         return parts
-    for part, context in zip(parts, contexts, strict=True):
-        part |= _anywhere(quote, context)
+    for part, context in zip(parts, retrieved, strict=True):
+        part.update(*_anywhere(written, context))
     # A short piece counts where it carries on from what is already found: "... within 30" + "days".
     grown = True
     while grown:
@@ -113,11 +121,41 @@ def _overhang(left: str, right: str) -> int:
     return next((n for n in range(len(opening) - 1, 0, -1) if left.endswith(right[:n])), 0)
 
 
-def _anywhere(quote: str, context: str) -> set[int]:
-    """Long runs in common, as when a title was put before each chunk or a mark into the quote."""
+def _anywhere(written: str, retrieved: str) -> Iterator[range]:
+    """Yields long runs in common, as when a title was put before a chunk or a mark into the quote.
+
+    Where the two texts go on in different words, the sentence is another one with the same
+    boilerplate, and only the whole sentences of the run count.
+    """
+    quote, context = _plain(written), _plain(retrieved)
     width = max(1, round(_ANYWHERE * len(quote) / max(1, len(quote.encode()))))
-    starts = [at for at in range(len(quote) - width + 1) if quote[at : at + width] in context]
-    return {at + step for at in starts for step in range(width)}
+    start = 0
+    while start + width <= len(quote):
+        if (there := context.find(quote[start : start + width])) < 0:
+            start += 1
+            continue
+        length = Prefix.similarity(quote[start:], context[there : there + len(quote)])
+        end, ours, theirs = start + length, _borders(written), _borders(retrieved)
+        before = quote[:start][::-1], context[max(0, there - _MARK) : there][::-1]
+        opens = start in ours or there in theirs or _rejoin(*before)
+        after = quote[end:], context[there + length :][:_MARK]
+        closes = end in ours or there + length in theirs or _rejoin(*after)
+        inner = [border for border in ours if start <= border <= end]
+        if (opens and closes) or inner:
+            yield range(start if opens else min(inner), end if closes else max(inner))
+        start = end
+
+
+def _rejoin(ours: str, theirs: str) -> bool:
+    """Tells whether one text goes on as the other does, once a short insertion is passed."""
+    return ours[:_OPENING] in theirs or theirs[:_OPENING] in ours[:_MARK]
+
+
+@lru_cache(256)
+def _borders(text: str) -> frozenset[int]:
+    """Returns where, in the folded text, sentences and lines begin and end."""
+    lines = (each for line in _unmarked(text).splitlines() for each in sentences(line))
+    return frozenset(accumulate((len(fold(each)) for each in lines), initial=0))
 
 
 def _size(quote: str, piece: range) -> int:

@@ -3,16 +3,17 @@
 from pydantic import BaseModel
 
 from ragsynth.metrics.arithmetic import Result
-from ragsynth.metrics.findings import Text
+from ragsynth.metrics.findings import Text, response_of
 from ragsynth.protocols import Judge, Method, Prompt, Prompter
-from ragsynth.records import Relevance, Sample, Verdict
+from ragsynth.records import Exchange, Relevance, Sample, Verdict
 
 # The real question is withheld: a judge that saw it would write it back.
 _PROMPT = Prompt(
     "questions",
     """
 Write three questions to which `response` would be the direct answer, in its language.
-`noncommittal` is true if the response evades, or says that it does not know.
+`noncommittal` is true only if the response answers nothing: it evades, or says that it does not
+know. An answer to one part, a bare answer, or a rule such as "we cannot do that" is committal.
 Reply: {"questions": ["...", "...", "..."], "noncommittal": false}""",
 )
 
@@ -23,12 +24,12 @@ class Questions(BaseModel):
 
 
 def answer_relevancy(sample: Sample, judge: Judge) -> Result:
-    relevance = judge.run(RELEVANCE, sample.question, sample.response)
+    relevance = judge.run(RELEVANCE, response_of(sample))
     return Result(relevance.value, relevance.verdicts, relevance.reason)
 
 
-def _relevance(llm: Prompter, question: str, response: str) -> Relevance:
-    if not (texts := _questions(llm, question, response)):
+def _relevance(llm: Prompter, said: Exchange) -> Relevance:
+    if not (texts := _questions(llm, said)):
         return Relevance(0.0, reason="the response is noncommittal")
     asked, *written = llm.embed(texts)
     cosines = [float(asked @ vector) for vector in written]
@@ -39,12 +40,12 @@ def _relevance(llm: Prompter, question: str, response: str) -> Relevance:
     return Relevance(_rounded(sum(cosines) / len(cosines)), verdicts)
 
 
-def _questions(llm: Prompter, question: str, response: str) -> list[str]:
+def _questions(llm: Prompter, said: Exchange) -> list[str]:
     """Returns the real question and the three written ones; none for a noncommittal response."""
-    if not response.strip():
+    if not said.answer.strip():
         return []
-    reply = llm.ask(_PROMPT, {"response": response}, Questions, check=_three)
-    return [] if reply.noncommittal else [question, *reply.questions]
+    reply = llm.ask(_PROMPT, {"response": said.answer}, Questions, check=_three)
+    return [] if reply.noncommittal else [said.question, *reply.questions]
 
 
 def _three(reply: Questions) -> None:

@@ -1,13 +1,24 @@
 """The metrics that judge retrieval: one call covers the contexts and the answer's statements."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import BaseModel
 
-from ragsynth.metrics.arithmetic import NO_CLAIM, Result, average_precision, share
-from ragsynth.metrics.findings import Finding, fitted, nothing, statements_of, verdicts_of
+from ragsynth.metrics.arithmetic import NO_CLAIM, NO_STATEMENT, Result, average_precision, share
+from ragsynth.metrics.findings import (
+    Findings,
+    OnAStatement,
+    YesOrNo,
+    fitted,
+    nothing,
+    reference_of,
+    response_of,
+    statements_of,
+    verdicts_of,
+)
 from ragsynth.protocols import Judge, Method, Prompt, Prompter, exactly
-from ragsynth.records import Sample, Verdicts
+from ragsynth.records import Exchange, Sample, Verdicts
 from ragsynth.text.prompts import numbered
 
 _PROMPT = Prompt(
@@ -16,50 +27,58 @@ _PROMPT = Prompt(
 `statements` make up the answer to `question`, and `contexts` were retrieved for it.
 In `contexts`, give one finding for each numbered context, in order: true if it holds something
 that helps to reach that answer, false if it is only on the same topic.
-In `statements`, give one finding for each numbered statement, in order: true if the contexts
-together state it or plainly imply it. Read a bare answer together with the question.
-Use no knowledge of your own. Each reason is a few words.
-Reply: {"contexts": [{"reason": "...", "verdict": true}], "statements": [the same]}""",
+In `statements`, give one finding for each numbered statement, in order: `supported` if the contexts
+together state it or plainly imply it; `contradicted` if they say what cannot be true with it;
+`no_fact` if it only says that no answer is known, or is a courtesy; otherwise `absent`.
+Read a bare answer with the question. Use no knowledge of your own. Each reason is a few words.
+Reply: {"contexts": [{"reason": "...", "verdict": true}],
+"statements": [{"reason": "...", "stance": "supported"}]}""",
 )
 
 
 class Retrieval(BaseModel):
-    contexts: list[Finding]
-    statements: list[Finding]
+    contexts: list[YesOrNo]
+    statements: list[OnAStatement]
+
+
+# A user's own retrieval.txt asks for this shape.
+class OwnRetrieval(BaseModel):
+    contexts: list[YesOrNo]
+    statements: list[YesOrNo]
 
 
 def context_precision(sample: Sample, judge: Judge) -> Result:
-    contexts, _ = judge.run(RETRIEVAL, sample.question, sample.reference, sample.contexts)
+    contexts, statements = judge.run(RETRIEVAL, reference_of(sample), sample.contexts)
+    if not statements:
+        return Result(None, reason=NO_STATEMENT)
     return Result(average_precision(contexts), contexts)
 
 
 def context_recall(sample: Sample, judge: Judge) -> Result:
-    _, statements = judge.run(RETRIEVAL, sample.question, sample.reference, sample.contexts)
-    if not statements:
-        return Result(None, reason="the reference makes no statement")
-    return Result(share(statements), statements)
+    _, statements = judge.run(RETRIEVAL, reference_of(sample), sample.contexts)
+    return Result(share(statements), statements) if statements else Result(None, (), NO_STATEMENT)
 
 
 def context_utilization(sample: Sample, judge: Judge) -> Result:
-    if not sample.response.strip():
-        return NO_CLAIM
-    contexts, _ = judge.run(RETRIEVAL, sample.question, sample.response, sample.contexts)
+    said = response_of(sample)
+    if not said.answer.strip():
+        return Result(None, reason=NO_CLAIM)
+    contexts, _ = judge.run(RETRIEVAL, said, sample.contexts)
     return Result(average_precision(contexts), contexts)
 
 
-def _retrieval(
-    llm: Prompter, question: str, answer: str, contexts: Sequence[str]
-) -> tuple[Verdicts, Verdicts]:
-    """Returns whether each context helps to reach `answer`, and each statement of it holds."""
-    statements = statements_of(answer)
+def _retrieval(llm: Prompter, said: Exchange, contexts: Sequence[str]) -> tuple[Verdicts, Verdicts]:
+    """Returns whether each context helps to reach the answer, and each statement of it holds."""
+    statements = statements_of(said.answer)
+    base: Any = OwnRetrieval if llm.replaces(_PROMPT) else Retrieval
 
-    def ask(some: Sequence[str]) -> tuple[list[Finding], list[Finding]]:
+    def ask(some: Sequence[str]) -> Findings:
         material = {
-            "question": question,
+            "question": said.question,
             "statements": numbered(statements),
             "contexts": numbered(some),
         }
-        shape = exactly(Retrieval, contexts=len(some), statements=len(statements))
+        shape = exactly(base, contexts=len(some), statements=len(statements))
         reply = llm.ask(_PROMPT, material, shape)
         return reply.contexts, reply.statements
 

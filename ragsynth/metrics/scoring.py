@@ -1,22 +1,19 @@
 """The scoring stage: a row for each sample and metric, with a value or a status and a reason."""
 
-import inspect
-import numbers
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from ragsynth.errors import InputError, ModelFailure
 from ragsynth.metrics.arithmetic import Result
 from ragsynth.metrics.catalogue import METRICS, Metric
+from ragsynth.metrics.findings import response_of
+from ragsynth.metrics.own import OwnMetric, own_metric, require_free
 from ragsynth.protocols import Judge, Models
 from ragsynth.records import Sample, Score, ScoreStatus, digest
 from ragsynth.settings import Settings
+from ragsynth.target.function import import_function
 from ragsynth.text.claims import SPLITTING_VERSION
-
-OwnMetric = Callable[[dict[str, Any]], float | None]
 
 
 @dataclass(frozen=True)
@@ -32,20 +29,23 @@ class Scorer:
         return self.only is None or sample.golden.golden_id in self.only
 
     def fingerprint(self) -> str:
-        """What is as it was in the first release adds nothing, so its fingerprints are ours."""
-        if not (self.judge and self.metric.method):
-            return digest(self.name, self.metric.variant, None)
-        identity = self.judge.identity(self.metric.method)
-        splitting = [] if SPLITTING_VERSION == 1 else [SPLITTING_VERSION]
-        core = digest(self.name, self.metric.variant, identity.core, *splitting)
-        unusual = identity.surroundings
-        return f"{core}-{digest(unusual, length=8)}" if unusual else core
+        """Returns CHOSEN.OURS-SURROUNDINGS. A part is left out where 0.1 would match without it."""
+        metric = self.metric
+        if not (self.judge and metric.method):
+            ours = f".{digest(metric.revision, length=8)}" if metric.revision else ""
+            return digest(self.name, metric.variant, None) + ours
+        identity = self.judge.identity(metric.method)
+        ours = digest(identity.ours, SPLITTING_VERSION, metric.revision, length=8)
+        unusual = f"-{digest(identity.surroundings, length=8)}" if identity.surroundings else ""
+        return f"{digest(self.name, metric.variant, identity.chosen)}.{ours}{unusual}"
 
     def outcome(self, sample: Sample) -> tuple[ScoreStatus, Result]:
         if sample.reply.error:
             return "target_failed", Result(None, reason=sample.reply.error)
         if reason := self.metric.lacks(sample):
             return "not_applicable", Result(None, reason=reason)
+        if reason := self.metric.too_long(sample):
+            return "judge_failed", Result(None, reason=reason)
         try:
             result = self.metric.compute(sample, *([self.judge] if self.judge else []))
         except ModelFailure as failure:
@@ -87,7 +87,8 @@ def score(
     for scorer, _ in scorers:
         if scorer.judge and (method := scorer.metric.method) and method.to_embed:
             usable = (s for s in samples if not (s.reply.error or scorer.metric.lacks(s)))
-            cases = [(s.question, s.response) for s in usable if scorer.takes(s)]
+            short = (s for s in usable if not scorer.metric.too_long(s))
+            cases = [(response_of(s),) for s in short if scorer.takes(s)]
             scorer.judge.prepare(method, cases, models.map)
 
     def rows(judged: bool, sample: Sample) -> list[Score]:
@@ -97,7 +98,7 @@ def score(
                 status, result = scorer.outcome(sample)
                 judge = scorer.judge.name if scorer.judge else "none"
                 row = result.value, status, result.reason, judge, fingerprint, result.verdicts
-                found.append(Score(sample.golden.golden_id, scorer.name, *row))
+                found.append(Score(sample.golden.golden_id, scorer.name, *row, result.declined))
         return found
 
     # What needs no judge is bound by the CPU, and may be a user's code, so it goes one by one.
@@ -112,42 +113,30 @@ def score(
 def configured(
     names: Sequence[str], settings: Settings, own: Mapping[str, OwnMetric]
 ) -> dict[str, Metric]:
-    table = METRICS | {name: _own(function) for name, function in own.items()}
+    """Returns the metrics by the names under which their scores are stored."""
+    table = {
+        name: replace(metric, longest=settings.max_response_chars)
+        if metric.method and "response" in metric.needs
+        else metric
+        for name, metric in METRICS.items()
+    }
+    table |= {name: own_metric(function) for name, function in own.items()}
     if settings.evidence_rank or settings.evidence_chars:
         plain = table["evidence_recall"]
         cut = {"rank": settings.evidence_rank, "budget": settings.evidence_chars}
         table["evidence_recall"] = replace(
             plain, needs=f"{plain.needs} rank", compute=partial(plain.compute, **cut), variant=cut
         )
-    if missing := [name for name in names if name not in table]:
-        raise InputError(
-            f"The metric '{missing[0]}' is a Python function: run this from Python, and pass it."
-        )
-    return {name: table[name] for name in names}
-
-
-def _own(function: OwnMetric) -> Metric:
-    def compute(sample: Sample) -> Result:
-        golden, reply = sample.golden, sample.reply
-        row = {
-            "user_input": golden.user_input,
-            "reference": golden.reference,
-            "reference_contexts": golden.reference_contexts,
-            "response": reply.response,
-            "retrieved_contexts": list(reply.retrieved_contexts or ()),
-            "tags": dict(golden.tags),
-        }
-        try:
-            value = function(row)
-        except Exception as error:
-            raise ModelFailure(f"{type(error).__name__}: {error}") from error
-        if value is None:
-            return Result(None, reason="the metric returned None")
-        if not (isinstance(value, numbers.Real) or hasattr(value, "__float__")):
-            raise ModelFailure(f"the metric returned a {type(value).__name__}, not a number")
-        return Result(float(value))
-
-    source = None
-    with suppress(OSError, TypeError):  # typed at a prompt, or not a plain function
-        source = inspect.getsource(function)
-    return Metric(None, "", compute, variant=source)
+    chosen: dict[str, Metric] = {}
+    for name in names:
+        if ":" in name:
+            short = name.partition(":")[2]
+            require_free(short, {*chosen} - {*METRICS})
+            chosen[short] = own_metric(import_function(name, "metric"))
+        elif name in table:
+            chosen[name] = table[name]
+        else:
+            raise InputError(
+                f"The metric '{name}' is a Python function: pass it, or name it as module:function."
+            )
+    return chosen

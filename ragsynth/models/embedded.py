@@ -11,6 +11,7 @@ from ragsynth.local import device, embedder, hub, provider
 from ragsynth.local.checker import LocalChecker
 from ragsynth.local.judge import LocalJudge
 from ragsynth.local.writer import LocalWriter
+from ragsynth.models import first_release
 from ragsynth.models.gateway import Gateway, Ledger
 from ragsynth.models.llm import Chat
 from ragsynth.models.prompted import PromptedModel
@@ -128,7 +129,8 @@ class EmbeddedJudge(_Embedded):
         return {} if device.arithmetic() == "int8" else {"arithmetic": device.arithmetic()}
 
     def identity(self, method: Method[..., Any]) -> Identity:
-        return Identity(self._judge.identity(method.name), self.surroundings())
+        chosen = first_release.LOCAL_JUDGE.get(method.name, LOCAL)
+        return Identity(chosen, self._judge.identity(method.name), self.surroundings())
 
     def prepare(self, method: Method[..., Any], cases: Sequence[Sequence[Any]], map: Map) -> None:
         return None

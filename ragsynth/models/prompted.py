@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ragsynth.errors import ModelFailure
+from ragsynth.models import first_release
 from ragsynth.protocols import (
     LLM,
     Abilities,
@@ -46,11 +47,18 @@ class PromptedModel:
         return method.to_embed is not None
 
     def identity(self, method: Method[..., Any]) -> Identity:
-        prompts = [messages(self._instructions(prompt), {}) for prompt in method.prompts]
+        chosen = [
+            messages(self._prompts.get(p.step, first_release.PROMPTS.get(p.step, "")), {})
+            for p in method.prompts
+        ]
         embedder = self._embedder if method.to_embed else None
         theirs = embedder.surroundings() if embedder else {}
         surroundings = self.surroundings() | {f"embedder {k}": v for k, v in theirs.items()}
-        return Identity(digest(self.name, prompts, embedder and embedder.name), surroundings)
+        ours = digest([messages(self._instructions(prompt), {}) for prompt in method.prompts])
+        return Identity(digest(self.name, chosen, embedder and embedder.name), ours, surroundings)
+
+    def replaces(self, prompt: Prompt) -> bool:
+        return prompt.step in self._prompts
 
     def run(
         self, method: Method[Arguments, Answer], *args: Arguments.args, **kwargs: Arguments.kwargs

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ragsynth.analysis.comparison import Comparison, compare_runs, failed_by_target
+from ragsynth.analysis.comparison import Comparison, compare_runs
 from ragsynth.analysis.pairing import name_of
 from ragsynth.errors import InputError
 from ragsynth.metrics.catalogue import METRICS
-from ragsynth.pipeline.results import BuildResult, Incomplete, ScoreResult, Usage
-from ragsynth.pipeline.score import inherited_from, score_samples
+from ragsynth.pipeline.rejudge import brought_up_to_date, scored_again
+from ragsynth.pipeline.results import Usage, usage_of
+from ragsynth.pipeline.score import inherited_from
 from ragsynth.records import Evaluation
 from ragsynth.settings import Settings
 from ragsynth.store.run_file import SUFFIXES, read_run
@@ -34,7 +35,15 @@ def compare(
         for at, run in enumerate(runs):
             runs[at], usage = _rescored(run, judging)
             judging = usage.taken_from(judging)
-    return compare_runs(runs[0], runs[1:], settings.compare, by)
+    return compare_evaluations(runs, settings, by)
+
+
+def compare_evaluations(
+    runs: Sequence[Evaluation], settings: Settings, by: str | None = None
+) -> Comparison:
+    """The first run is the base."""
+    (base, *new), notes = brought_up_to_date(runs, settings)
+    return compare_runs(base, new, settings.compare, by, notes)
 
 
 def load_evaluation(reference: str | None, store: Store) -> Evaluation:
@@ -59,15 +68,7 @@ def _metrics_of(runs: Sequence[Evaluation]) -> tuple[str, ...]:
 
 
 def _rescored(old: Evaluation, settings: Settings) -> tuple[Evaluation, Usage]:
-    store = open_store(settings)
-    try:
-        scored: ScoreResult | BuildResult = score_samples(
-            old.samples, settings, **inherited_from(old.run)
-        )
-    except Incomplete as incomplete:
-        scored = incomplete.outcome
-        if not failed_by_target(store.evaluation(scored.run.run_id)):
-            raise
+    again = scored_again(old, settings, **inherited_from(old.run))
     # Shown under the old name but not stored under it, so that a label keeps its run.
-    run = replace(scored.run, label=name_of(old.run))
-    return replace(store.evaluation(run.run_id), run=run), scored.usage
+    shown = replace(again, run=replace(again.run, label=name_of(old.run)))
+    return shown, usage_of(open_store(settings).calls(again.run.run_id))

@@ -14,7 +14,8 @@ from ragsynth.analysis.estimates import estimate
 from ragsynth.errors import InputError, Stopped
 from ragsynth.metrics import catalogue
 from ragsynth.metrics.catalogue import Metric
-from ragsynth.metrics.scoring import OwnMetric, configured, score, scorers_for
+from ragsynth.metrics.own import OwnMetric
+from ragsynth.metrics.scoring import configured, score, scorers_for
 from ragsynth.pipeline.lifecycle import HERE, Host, Job, started, unstarted
 from ragsynth.pipeline.results import Cause, Incomplete, ScoreResult, usage_of
 from ragsynth.pipeline.staleness import warn_if_stale

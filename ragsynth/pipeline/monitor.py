@@ -70,7 +70,7 @@ def _metrics(asked: Sequence[str]) -> tuple[str, ...]:
     ]
     if not usable or "default" in asked:
         usable = [*catalogue.WITHOUT_REFERENCE, *usable]
-    return tuple(dict.fromkeys([WATCHED, *usable]))
+    return tuple(dict.fromkeys([WATCHED, *usable, *(name for name in asked if ":" in name)]))
 
 
 def _notes(traffic: Traffic, estimates: Sequence[Estimate]) -> Iterator[str]:

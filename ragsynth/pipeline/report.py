@@ -4,17 +4,17 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from ragsynth.analysis.comparison import Comparison, compare_runs
-from ragsynth.errors import InputError
+from ragsynth.analysis.comparison import Comparison
+from ragsynth.errors import InputError, RagsynthError
 from ragsynth.pipeline.baseline import pinned_for
-from ragsynth.pipeline.compare import load_evaluation
+from ragsynth.pipeline.compare import compare_evaluations, load_evaluation
 from ragsynth.records import Estimate, Evaluation, Measure, Run
 from ragsynth.report.page import render_page
 from ragsynth.report.saving import write_text
 from ragsynth.report.trend import History
 from ragsynth.settings import Settings
 from ragsynth.store.conversion import record
-from ragsynth.store.store import SCORING_KINDS, Store, open_store
+from ragsynth.store.store import Store, open_store
 
 RUNS_PLOTTED = 52
 
@@ -27,7 +27,7 @@ def report(
     evaluation = load_evaluation(run, store)
     if base:
         earlier = load_evaluation(base, store)
-        comparison: Comparison | str = compare_runs(earlier, [evaluation], settings.compare)
+        comparison: Comparison | str = compare_evaluations([earlier, evaluation], settings)
     else:
         comparison = _against_the_pin(evaluation, store, settings)
     page = render_page(
@@ -52,8 +52,8 @@ def _against_the_pin(evaluation: Evaluation, store: Store, settings: Settings) -
     if pin.run_id == evaluation.run.run_id:
         return "This run is the baseline: later runs are compared with it."
     try:
-        return compare_runs(store.evaluation(pin.run_id), [evaluation], settings.compare)
-    except InputError as error:
+        return compare_evaluations([store.evaluation(pin.run_id), evaluation], settings)
+    except RagsynthError as error:
         return str(error)
 
 
@@ -62,7 +62,7 @@ def _history(evaluation: Evaluation, store: Store) -> History:
     earlier = [
         each
         for each in reversed(store.runs())
-        if each.status == "complete" and each.kind in SCORING_KINDS
+        if each.status == "complete" and each.kind in ("evaluate", "score", "monitor")
         if each.started_at < run.started_at and _series(each) == _series(run)
     ]
     if earlier and run.dataset is None and run.kind != "monitor":

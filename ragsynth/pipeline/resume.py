@@ -28,6 +28,7 @@ def _finish_monitoring(job: Job) -> ScoreResult:
 _FINISHERS: dict[str, Callable[[Job], ScoreResult | BuildResult]] = {
     "evaluate": evaluate.finish,
     "score": score.finish,
+    "rejudge": score.finish,
     "monitor": _finish_monitoring,
     "build": lambda job: build.fill(build.saved_build(job)),
     "refresh": lambda job: refresh.finish(build.saved_build(job)),

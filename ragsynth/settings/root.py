@@ -43,6 +43,7 @@ class Settings(Section):
     judge_share: float | None = Field(None, gt=0, le=1)
     evidence_rank: int | None = Field(None, ge=1)
     evidence_chars: int | None = Field(None, ge=1)
+    max_response_chars: int = Field(20_000, ge=1)
     prompts: Path | None = None
     max_failure_share: float = Field(0.5, ge=0, le=1)
     columns: Annotated[dict[str, str], Table] = Field(default_factory=dict)

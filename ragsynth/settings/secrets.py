@@ -25,7 +25,7 @@ _HARMLESS_NAME = re.compile(
 )
 _SECRET_VALUE = re.compile(r"\bBearer +[\w.~+/=-]{8,}|\bsk-[\w-]{16,}|\beyJ[\w-]{8,}\.[\w-]+\.")
 # What may stand around a ${NAME} without being a secret itself: "Bearer ", "session=", "user:".
-_FRAME = re.compile(r"^\s*(?:[A-Za-z-]{1,16} |[\w.@-]+:(?=\$\{))|[\w.-]+=(?=\$\{)|[\s;,:]")
+_FRAME = re.compile(r"^\s*(?:[A-Za-z-]{1,16} |[\w.@-]+:(?=\$\{))|[\w.-]{1,200}=(?=\$\{)|[\s;,:]")
 _USERINFO = re.compile(r"(?<=://)(?P<user>[^\s/?#:]*:)?(?P<value>[^\s/?#]+)(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&])(?P<name>[\w.%-]+)=(?P<value>[^&#\s\"'<>]+)")
 

@@ -16,6 +16,7 @@ import pyarrow as pa
 from ragsynth.errors import InputError
 from ragsynth.records import (
     Baseline,
+    Call,
     Diagnosis,
     Document,
     Estimate,
@@ -37,7 +38,7 @@ from ragsynth.store.conversion import Tables, record, sample_of
 from ragsynth.store.tables import SCHEMAS, Row, plain_rows, read_table, write_table
 from ragsynth.store.work import Work
 
-SCORING_KINDS = ("evaluate", "score", "monitor")
+SCORING_KINDS = ("evaluate", "score", "monitor", "rejudge")
 
 
 class Store:
@@ -119,6 +120,7 @@ class Store:
             for run in runs
             if run.status == "complete"
             and run.kind in SCORING_KINDS
+            and run.kind != "rejudge"
             and reference in (None, run.label)
         ]
         if not named:
@@ -177,6 +179,9 @@ class Store:
 
     def rejects(self, golden_set: GoldenSet) -> list[Reject]:
         return [record(Reject, row) for row in self._read("rejects", golden_set.run_id)]
+
+    def calls(self, run_id: str) -> list[Call]:
+        return [record(Call, row, key="") for row in self._read("llm_calls", run_id)]
 
     def baselines(self) -> list[Baseline]:
         """Returns the pin in force for each set and target."""

@@ -63,9 +63,10 @@ SCHEMAS = {
         f"""{_GOLDEN} doc_id evidence response retrieved_contexts:list retrieved_context_ids:list
         ranked:bool latency_ms:float error fault"""
     ),
-    "scores": _schema("golden_id metric value:float status reason judge fingerprint"),
+    "scores": _schema("golden_id metric value:float status reason judge fingerprint declined"),
     "verdicts": _schema(
-        "golden_id metric judge kind position:int text verdict:bool probability:float reason"
+        """golden_id metric judge kind position:int text verdict:bool probability:float reason
+        stance partly:bool"""
     ),
     "diagnoses": _schema("golden_id stage cause advice"),
     "llm_calls": _schema(

@@ -64,19 +64,19 @@ class Function:
         return asyncio.run_coroutine_threadsafe(finish(), loop).result()
 
 
-def import_function(name: str) -> Callable[[str], Any]:
+def import_function(name: str, role: str = "target") -> Callable[[Any], Any]:
     module, _, attribute = name.partition(":")
     # A console script, unlike `python -m`, does not have the working directory on its path.
     if str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
     invalidate_caches()
     try:
-        found: Callable[[str], Any] = pkgutil.resolve_name(
+        found: Callable[[Any], Any] = pkgutil.resolve_name(
             f"{module.removesuffix('.py')}:{attribute}"
         )
     except (Exception, SystemExit) as error:
         raise InputError(
-            f"Cannot load the target {name}: {type(error).__name__}: {excerpt(str(error), 500)}. "
+            f"Cannot load the {role} {name}: {type(error).__name__}: {excerpt(str(error), 500)}. "
             f"The module must import from {Path.cwd()} or be installed, and define {attribute}."
         ) from None
     return found

@@ -6,10 +6,24 @@ from ragsynth.text.terms import implied_numbers
 from ragsynth.text.words import HAS_CJK, content_words, normalise
 
 _AUXILIARY = r"(?:is|are|was|were|has|have|had|does|do|did|can|could|will|would|should|must)"
-_VERB = re.compile(rf"\b{_AUXILIARY}(?:n['’]t|not)?\b|\w [a-z]+(?:ed|s) .*\w\.$")
-_CLAUSE = re.compile(r"[がはを].*[\u3041-\u3096]\W*$")
-_YES = re.compile(r"(?:yes(?:,? (?:it|they|you|he|she|there) \w+)?|はい(?:、そうです)?)\W*")
-_NO = re.compile(r"(?:no(?:,? (?:it|they|you|he|she|there) \w+(?: not|['’]t|not))?|いいえ)\W*")
+_VERB = re.compile(rf"\b{_AUXILIARY}(?:n['’]t|not)?\b|\w [a-z]+(?:ed|s) .{{0,200}}\w\.$")
+_CLAUSE = re.compile(r"[がはを].{0,20}[\u3041-\u3096]\W*+$")
+_THAT_IS = r"(?:(?:that|this|it|the statement)(?: is|['’]s) )?"
+_YES = re.compile(
+    rf"(?:yes(?:,? (?:it|they|you|he|she|there) \w++)?|{_THAT_IS}(?:true|correct)"
+    r"|はい(?:、そうです)?|正しい(?:です)?)\W*+|[○〇]"
+)
+_NO = re.compile(
+    r"(?:no(?:,? (?:it|they|you|he|she|there) \w{1,12}(?: not|['’]t|not))?"
+    rf"|{_THAT_IS}(?:false|incorrect|not true)|いいえ|(?:誤り|間違い)(?:です)?)\W*+|×"
+)
+# How a question asks for a verdict on a statement, before or after it.
+_TRUE_OR_FALSE = re.compile(
+    r"\(?\b(?:(?:is (?:it|this|the following) )?(?:true ?(?:or|/) ?false|yes ?(?:or|/) ?no)"
+    r"|is it (?:true|correct)(?= that))\b\)?(?: that\b)?[:?,.]?"
+    r"|(?:正しいか(?:誤り|間違い)か|[○〇]か×か|正誤問題)[:：、。]?",
+    re.I,
+)
 _INVERTED = re.compile(
     rf"({_AUXILIARY}) ((?:(?:the|an?|this|my|our|your) )?\S+(?: (?-i:[A-Z])\S*)*) (.*)", re.I
 )
@@ -41,7 +55,7 @@ def is_bare(claim: str) -> bool:
 
 
 def polarity(claim: str, *, opening: bool = False) -> bool | None:
-    """A plain yes is True and a plain no False, else None. With `opening`, more may follow."""
+    """A plain yes or true is True, its opposite False, else None. With `opening`, more follows."""
     plain = normalise(claim)
     if opening:
         plain = re.split("[,.!、。]", plain)[0]
@@ -70,7 +84,7 @@ def fits(question: str, answer: str) -> int:
 
 def affirmed(question: str) -> str:
     """Returns the statement that a yes makes: 'Is it open?' gives 'it is open.'"""
-    asked = " ".join(question.split()).rstrip("?？。. ")
+    asked = " ".join(_TRUE_OR_FALSE.sub(" ", question).split()).strip("?？。.,:- ")
     if inverted := _INVERTED.fullmatch(asked):
         return f"{inverted[2]} {inverted[1].lower()} {inverted[3]}."
     return re.sub("の?か$", "", asked) + "。" if HAS_CJK.search(asked) else asked + "."

@@ -2,49 +2,40 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from ragsynth.text.refusals import (
-    GIVEN,
-    REASONING,
-    SOURCE,
-    SOURCE_JA,
-    clauses,
-    declines,
-    is_courtesy,
-    is_refusal,
-)
-from ragsynth.text.sentences import sentences
+from ragsynth.text.citations import LABEL, unmarked
+from ragsynth.text.layout import Line, lines_of
+from ragsynth.text.refusals import GIVEN, SOURCE, SOURCE_JA
+from ragsynth.text.responses import unwrapped
+from ragsynth.text.terms import negations
 from ragsynth.text.words import CJK, HAS_CJK, content_words
 
 # Raise it when a change moves the borders of claims: it is a part of the fingerprints.
-SPLITTING_VERSION = 1
+SPLITTING_VERSION = 2
 
 _NUMBERED = (
-    r"(?:passages?|documents?|docs?|sources?|contexts?)[ _]?#?\d{1,2}\b"
-    r"(?:(?:,|,? and| &) ?(?:passage |document )?\d\b)*(?:, step \d+)?"
+    rf"{LABEL}[ _]?#?\d{{1,2}}\b"
+    r"(?:(?:,|,? and| &) ?(?:passage |document )?\d\b){0,9}(?:, step \d{1,3})?"
 )
 _THE_SOURCE = (
     rf"(?:{_NUMBERED}|(?:the|these|this|both|all) (?:(?:{GIVEN}|first|second|third|two|three) )?"
-    rf"{SOURCE}(?: (?:you )?{GIVEN}(?: earlier)?)?(?: in (?:{_NUMBERED}|the (?:\w+ )?{SOURCE}))?)"
-)
-_CITATION = re.compile(
-    r"\s?\[\^?[1-9]\d{0,2}(?:\s?[,–-]\s?\d+)*\](?!\()|【(?:\d|出典|参考)[^】]{0,40}】"
-    rf"|\s?[(\[（] ?(?:(?:see|from|in|as \w+ in|according to) )?{_NUMBERED}[)\]）]"
-    r"|\s?[(\[（](?:sources?|ref|出典|参考|参照)\s?[:：][^)\]）]{0,120}[)\]）]",
-    re.I,
+    rf"{SOURCE}(?: (?:you )?{GIVEN}(?: earlier)?)?"
+    rf"(?: in (?:{_NUMBERED}|the (?:\w{{1,20}} )?{SOURCE}))?)"
 )
 _REPORTS = (
-    r"(?:(?:do|does|also|further|\w+ly) )*(?:state|say|mention|suggest|note|indicate|explain|add"
+    r"(?:(?:do|does|also|further|\w{1,20}ly) ){0,3}"
+    r"(?:state|say|mention|suggest|note|indicate|explain|add"
     r"|recommend|advise|emphasi[sz]e|highlight|clarif(?:y|ie)|describe|discuss(?:e)?|detail|list"
     r"|caution|warn|focus(?:es)? on|outline|define|show"
     r"|(?:provide|offer|give)s?(?: [\w ]{0,30}?(?:information|insights?|instructions|overview"
     r"|details) (?:on|about|into|of|for))?)s?\b(?: that\b|[,:])?"
 )
 _ATTRIBUTION = re.compile(
-    rf"(?:,\s)?\b(?:based (?:solely )?on|according to|as (?:\w+ )?(?:in|by|per)) {_THE_SOURCE}"
-    r"(?:[,:]|(?=\.?$))"
+    rf"(?:,\s)?\b(?:based (?:solely )?on|according to|as (?:\w{{1,20}} )?(?:in|by|per)) "
+    rf"{_THE_SOURCE}(?:[,:]|(?=\.?$))"
     rf"|(?:^|(?<=[,:] )|(?<=while )){_THE_SOURCE} {_REPORTS}"
-    rf"|(?:\b(?:based on|according to|(?:as )?(?:\w+ed |seen )?in|from) )?\b{_NUMBERED}[,:]?"
+    rf"|(?:\b(?:based on|according to|(?:as )?(?:\w{{1,20}}ed |seen )?in|from) )?\b{_NUMBERED}[,:]?"
     rf"|^(?:提供された|与えられた|この|上記の)?{SOURCE_JA}(?:によると|によれば|に基づくと)[、,]?",
     re.I,
 )
@@ -56,40 +47,58 @@ _CONNECTIVE = re.compile(
     r"|(?:また|さらに|しかし|一方|したがって|つまり|なお|具体的には|このように)、|回答[:：]|答えは、?)+",
     re.I,
 )
-_MARKER = re.compile(r"^(?:(?:[-*+•>]|#{1,6}|\d{1,3}[.)]|\(\d{1,2}\))\s+|[・•①-⑳]\s*)+")
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+_LINK = re.compile(r"!?\[([^\[\]]*+)\]\([^()\s]*+\)")
 _EMPHASIS = re.compile(r"\*\*|`+|(?<![\w*])\*(?=\w)|(?<=\w)\*(?![\w*])")
-_CODE = re.compile(r"^[ \t]*```[\w+-]*[ \t]*\n(.*?)^[ \t]*```", re.M | re.S)
 # Items run together on one line, and Japanese sentences with a space in place of a full stop.
 _UNMARKED_BORDER = re.compile(
-    rf"(?<=[.:]) +(?=[-*•] |\d{{1,2}}[.)] [A-Z])"
-    rf"|(?:(?<=です|ます|した|ある)|(?<=ません))[ 　]+(?=[{CJK}\w])"
+    rf"(?<=[.:]) ++(?=[-*•] |\d{{1,2}}[.)] [A-Z])"
+    rf"|(?:(?<=です|ます|した|ある)|(?<=ません))[ 　]++(?=[{CJK}\w])"
 )
-_HEADING = re.compile(r"#{1,6}\s.*|\*\*[^*]+\*\*[:：]?")
-_ANNOUNCEMENT = re.compile(
-    r"^here(?:'s| is| are)\b|(?:following|these) steps\W*$|as follows\W*$"
-    r"|(?:説明|お答え|紹介|解説|回答)(?:いた)?します\W*$|(?:以下|次)の(?:通り|とおり|よう).{0,16}$",
-    re.I,
-)
-_SOURCE_LINE = re.compile(r"^(?:sources?|references?|citations?|出典|参考文献)\s?[:：]", re.I)
+_SEMICOLON = re.compile(r"[;；] (?![^()]{0,200}+\))")
 _QUANTITY = re.compile(r"\d{2}|\d\s?%")
+_SHORT_ITEM = 60  # bytes; a longer item that opens with a capital is a sentence of its own
 _LONGEST = 600  # characters, which leaves a model room for the evidence
 _LONGEST_JAPANESE = 200
 _PAUSE = re.compile(r"[;,、；]\s*")
 
 
-def split_claims(text: str) -> list[str]:
-    """Returns the response's statements in order, without markup, citations or small talk.
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    lead: str = ""  # the lead-in of a list, without which its item says something else
 
-    Only a refusal has none: a response that is all heading or small talk is judged as it stands.
+    @property
+    def whole(self) -> str:
+        return f"{self.lead.rstrip(':：')}: {self.text}" if self.lead else self.text
+
+
+def statements_in(text: str) -> list[Statement]:
+    """Returns a text's statements in order, without markup, citations, headings or questions.
+
+    A judge tells which of them are claims. A text that has no other is taken as it stands.
     """
-    if is_refusal(text):
-        return []
-    text = REASONING.sub("", text)
-    parts = [(raw, _cleaned(raw)) for raw in _parts(text)]
-    claims = [clean for raw, clean in parts if _asserts(raw, clean)]
-    claims = claims or [clean for _, clean in parts if _has_words(clean)] or [text.strip()]
-    return list(dict.fromkeys(piece for claim in claims for piece in pieces(claim)))
+    prose = _LINK.sub(r"\1", unmarked(unwrapped(text)))
+    lines = lines_of(_UNMARKED_BORDER.sub("\n\n", prose))
+    found = [each for line in lines if _asserts(line) for each in _statements(line)]
+    found = found or [Statement(said) for line in lines if (said := _cleaned(line.text))]
+    found = found or [Statement(text.strip())] * any(map(str.isalnum, text))
+    cut = (Statement(piece, each.lead) for each in found for piece in pieces(each.text))
+    return list(dict.fromkeys(cut))
+
+
+def split_claims(text: str) -> list[str]:
+    return [statement.whole for statement in statements_in(text)]
+
+
+def asserts(text: str) -> bool:
+    """A heading, a lead-in or a question does not."""
+    return any(map(_asserts, lines_of(text)))
+
+
+def leans_on(item: str, lead: str) -> bool:
+    """Tells whether a list's item says something else without its lead-in."""
+    is_short = len(item.encode(errors="replace")) <= _SHORT_ITEM
+    return is_short or item[:1].islower() or bool(negations(lead))
 
 
 def pieces(sentence: str) -> Iterator[str]:
@@ -105,38 +114,24 @@ def pieces(sentence: str) -> Iterator[str]:
     yield sentence[start:].strip()
 
 
-def _parts(text: str) -> Iterator[str]:
-    for index, block in enumerate(_CODE.split(text)):
-        if index % 2:  # a block of code is one claim: its lines mean nothing apart
-            yield block
-            continue
-        prose = _CITATION.sub("", _LINK.sub(r"\1", _without_table_heads(block)))
-        for sentence in sentences(_UNMARKED_BORDER.sub("\n\n", prose)):
-            yield from clauses(sentence)
-
-
-def _without_table_heads(text: str) -> str:
-    return re.sub(r"^\|.*\n\|[ :|-]*-[ :|-]*$", "", text, flags=re.M)
+def _statements(line: Line) -> Iterator[Statement]:
+    said, lead = _cleaned(line.text), _cleaned(line.lead)
+    if line.kind != "item" or not leans_on(said, lead):
+        lead = ""
+    parts = _SEMICOLON.split(said) if line.kind == "prose" else [said]
+    # Semicolons also stand between the members of a series.
+    if any(len(part.split()) < 3 or part.startswith(("and ", "or ")) for part in parts):
+        parts = [said]
+    yield from (Statement(part, lead) for part in parts if any(map(str.isalnum, part)))
 
 
 def _cleaned(sentence: str) -> str:
-    text = _MARKER.sub("", _EMPHASIS.sub("", " ".join(sentence.split())))
-    if text.startswith("|"):
-        text = ", ".join(cell.strip() for cell in text.strip("|").split("|"))
-    text = _ATTRIBUTION.sub("", _CONNECTIVE.sub("", text))
+    text = _ATTRIBUTION.sub("", _CONNECTIVE.sub("", _EMPHASIS.sub("", sentence)))
     return _CONNECTIVE.sub("", " ".join(text.split()))
 
 
-def _asserts(raw: str, clean: str) -> bool:
-    if not _has_words(clean) or declines(raw) or is_courtesy(raw) or _SOURCE_LINE.match(clean):
-        return False
-    if clean.endswith(("?", "？")):
-        return False
-    introduces = clean.endswith((":", "：")) or _HEADING.fullmatch(raw)
-    if introduces or (_ANNOUNCEMENT.search(clean) and not re.search(r"[:：]", clean)):
-        return bool(_QUANTITY.search(clean)) and len(content_words(clean)) > 3
-    return True
-
-
-def _has_words(text: str) -> bool:
-    return any(character.isalnum() for character in text)
+def _asserts(line: Line) -> bool:
+    said = _cleaned(line.text)
+    if line.kind in ("lead", "heading") or said.endswith((":", "：")):
+        return bool(_QUANTITY.search(said)) and len(content_words(said)) > 3
+    return not said.endswith(("?", "？"))

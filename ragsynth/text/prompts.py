@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ragsynth.errors import InputError
+from ragsynth.records import Exchange
 from ragsynth.text.decoding import decode
 
 # The instructions that a file named STEP.txt in the `prompts` folder can replace.
 STEPS = (
-    *("claims", "support", "retrieval", "questions"),
+    *("claims", "support", "retrieval", "questions", "facts", "citations"),
     *("ask", "reference", "verify", "locate", "paraphrases", "closed_book", "recalled"),
 )
 # Steps that are gone, whose files are still accepted, and what took their place.
@@ -44,6 +45,10 @@ def read_prompts(folder: Path | None) -> dict[str, str]:
             raise InputError(f"{path} holds no text.")
         prompts[path.stem] = text
     return prompts
+
+
+def exchanged(said: Exchange) -> dict[str, object]:
+    return {"question": said.question, "response": said.answer}
 
 
 def numbered(items: Iterable[object]) -> dict[str, object]:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 
 from ragsynth.text.words import CJK, STOP_WORDS, content_words, normalise
 
@@ -30,7 +32,7 @@ _IMPLIED = {word: index + 1 for index, word in enumerate(_ORDINALS)}
 _IMPLIED |= {"a": 1, "an": 1, "once": 1, "single": 1, "twice": 2, "both": 2, "double": 2}
 _IMPLIED |= {"pair": 2, "couple": 2, "triple": 3, "decade": 10, "half": 50, "century": 100}
 
-_DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+_DIGITS = r"\d{1,3}(?:,\d{3}){1,9}(?!\d)(?:\.\d{1,30}+)?|\d{1,30}+(?:\.\d{1,30}+)?"
 _UNIT = "|".join(_SMALL[1:10])
 _WORD = rf"(?:{'|'.join(_TENS)})(?:[- ](?:{_UNIT}))?|{'|'.join(_SMALL)}"
 _SCALE = "dozen|hundred|thousand|million|billion|trillion"
@@ -39,7 +41,8 @@ _NUMBER = re.compile(
     rf"(?:(?:{_DIGITS})[十百千万億兆]+)+(?:{_DIGITS})?"
     rf"|(?:{_DIGITS})(?:\s?(?:{_SCALE}|k|bn)\b)*"
     rf"|\b(?:{_WORD}|a(?= (?:{_SCALE})))\b(?: (?:{_SCALE})\b(?:(?: and)? (?:{_WORD})\b)?)*"
-    rf"|(?!十分)[一二三四五六七八九十百千][〇一二三四五六七八九十百千万億兆]*(?={_COUNTER})",
+    rf"|(?!十分)[一二三四五六七八九十百千][〇一二三四五六七八九十百千万億兆]{{0,30}}+(?={_COUNTER})",
+    re.I,
 )
 _PART = re.compile(rf"{_DIGITS}|[a-z]+|\S")
 _NEGATION = re.compile(
@@ -70,6 +73,12 @@ def numbers(text: str) -> set[Decimal]:
     """Returns the values stated in digits, words or kanji. A lone 'one' is a pronoun."""
     found = _NUMBER.findall(normalise(text))
     return {_value(number) for number in found if number not in ("one", "一")}
+
+
+def number_spans(text: str) -> Iterator[tuple[tuple[int, int], Decimal]]:
+    """Returns where each number stands in a text that is already in NFKC, and its value."""
+    for match in _NUMBER.finditer(text):
+        yield match.span(), _value(match[0].casefold())
 
 
 def implied_numbers(text: str) -> set[Decimal]:
@@ -108,11 +117,11 @@ def _value(number: str) -> Decimal:
         return Decimal("".join(str(_VALUES[digit]) for digit in number))
     # Each scale multiplies what stands before it, back to the last greater scale.
     terms: list[Decimal] = []
-    for part in _PART.findall(number):
+    for before, part in pairwise(["", *_PART.findall(number)]):
         if part in _SCALES:
             smaller = Decimal(0)
             while terms and (terms[-1] < _SCALES[part] or not smaller):
-                if terms[-1] >= _SCALES[part] and part in "十百千":
+                if terms[-1] >= _SCALES[part] and part in "十百千" and before in _SCALES:
                     break
                 smaller += terms.pop()
             terms.append((smaller or 1) * Decimal(_SCALES[part]))

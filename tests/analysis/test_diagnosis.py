@@ -18,7 +18,7 @@ def found(reply, kind="factoid", **values):
     ("reply", "values", "expected"),
     [
         (ANSWER, {"context_recall": 1, "faithfulness": 1, "context_precision": 0.5}, None),
-        (ANSWER, {"my_own": 0, "faithfulness": None}, None),
+        (ANSWER, {"my_own": 0, "context_recall": None}, None),
         (Reply(error="HTTP 500"), {}, "target: target_failed"),
         (ANSWER, {"evidence_recall": 0.5, "faithfulness": 0}, "retrieval: evidence_missed"),
         (REFUSAL, {"context_recall": 0}, "retrieval: evidence_missed"),
@@ -28,6 +28,10 @@ def found(reply, kind="factoid", **values):
         (REFUSAL, {"answer_relevancy": 0}, "generation: refused"),
         (ANSWER, {"context_recall": 1, "faithfulness": 2 / 3}, "generation: unsupported"),
         (ANSWER, {"faithfulness": 1, "answer_relevancy": 0.2}, "generation: off_question"),
+        (ANSWER, {"correctness": 1, "answer_relevancy": 0.2, "factual_correctness": 0.3}, None),
+        (ANSWER, {"correctness": 1, "faithfulness": 1, "evidence_recall": 0}, None),
+        (ANSWER, {"correctness": 0.5}, "generation: partial"),
+        (ANSWER, {"correctness": 0}, "generation: incorrect"),
         (ANSWER, {"faithfulness": 1, "factual_correctness": 0}, "generation: incorrect"),
     ],
 )

@@ -6,7 +6,7 @@ from ragsynth.errors import ModelFailure
 from ragsynth.local import nli
 from ragsynth.local.judge import LocalJudge
 from ragsynth.local.weights import WEIGHTS
-from ragsynth.records import Verdict
+from ragsynth.records import Exchange, Verdict
 
 JUDGE = LocalJudge()
 FERRY = (
@@ -17,6 +17,18 @@ MUSEUM = "The town museum shows old maps. Its roof was repaired in 1974 by a loc
 FUNE = "白浜フェリーは1974年に運航を開始した。初代船長は高橋直子である。子どもの運賃は無料である。"
 WHEN = "When did the Selby ferry begin running?"
 ITSU = "白浜フェリーが運航を開始したのはいつですか？"
+
+
+def claims(question, response, contexts):
+    return JUDGE.claims(Exchange(question, response), contexts)
+
+
+def retrieval(question, reference, contexts):
+    return JUDGE.retrieval(Exchange(question, reference), contexts)
+
+
+def relevance(question, response):
+    return JUDGE.relevance(Exchange(question, response))
 
 
 def passed(verdicts):
@@ -42,7 +54,7 @@ def passed(verdicts):
     ],
 )
 def test_claims(claim, context, supported):
-    assert passed(JUDGE.claims("", claim, [context])) == [supported]
+    assert passed(claims("", claim, [context])) == [supported]
 
 
 @pytest.mark.parametrize(
@@ -71,14 +83,14 @@ def test_evidence_at_the_end_of_a_long_context_is_found():
 def test_text_too_dense_for_the_model_is_a_failure_and_not_cut_off():
     dense = " ".join("7;q" for _ in range(149))
     with pytest.raises(ModelFailure, match="512 tokens"):
-        JUDGE.claims("", dense, [dense.replace("q", "z")])
+        claims("", dense, [dense.replace("q", "z")])
 
 
 def test_a_refusal_has_no_claims_and_no_contexts_support_none():
-    assert JUDGE.claims(WHEN, "I don't know.", [FERRY]) == ()
-    assert JUDGE.declines(WHEN, "I don't know.")
-    verdicts = JUDGE.claims(WHEN, "It began in 1974.", [" "])
-    assert verdicts == (Verdict("claim", "It began in 1974.", False, 0.0),)
+    assert claims(WHEN, "I don't know.", [FERRY]) == ()
+    assert JUDGE.declines(Exchange(WHEN, "I don't know.")) == "wholly"
+    verdicts = claims(WHEN, "It began in 1974.", [" "])
+    assert verdicts == (Verdict("claim", "It began in 1974.", False, 0.0, stance="absent"),)
     assert JUDGE.confidence(verdicts) == 0
 
 
@@ -89,9 +101,9 @@ def test_one_doubtful_claim_lowers_confidence():
 
 @pytest.mark.parametrize("reference", ["1974", "The ferry started its service in 1974."])
 def test_retrieval_tells_the_right_passage_from_the_wrong(reference):
-    contexts, statements = JUDGE.retrieval(WHEN, reference, [MUSEUM, FERRY])
+    contexts, statements = retrieval(WHEN, reference, [MUSEUM, FERRY])
     assert (passed(contexts), passed(statements)) == ([False, True], [True])
-    contexts, statements = JUDGE.retrieval(WHEN, reference, [MUSEUM])
+    contexts, statements = retrieval(WHEN, reference, [MUSEUM])
     assert (passed(contexts), passed(statements)) == ([False], [False])
 
 
@@ -102,7 +114,7 @@ def test_passages_that_support_a_statement_only_together_are_both_useful():
         "Nora Blake was born in Cork, Ireland.",
     ]
     reference = "The captain of the Selby ferry was born in Cork, Ireland."
-    contexts, _ = JUDGE.retrieval("Where was the captain born?", reference, passages)
+    contexts, _ = retrieval("Where was the captain born?", reference, passages)
     assert passed(contexts) == [True, False, True]
 
 
@@ -116,15 +128,15 @@ def test_passages_that_support_a_statement_only_together_are_both_useful():
     ],
 )
 def test_relevance(question, answer, aside):
-    assert JUDGE.relevance(question, answer).value > 0.5 > JUDGE.relevance(question, aside).value
+    assert relevance(question, answer).value > 0.5 > relevance(question, aside).value
 
 
 def test_a_refusal_or_an_echo_has_no_relevance():
-    assert JUDGE.relevance(WHEN, "I don't know.").value == JUDGE.relevance(WHEN, WHEN).value == 0
+    assert relevance(WHEN, "I don't know.").value == relevance(WHEN, WHEN).value == 0
 
 
 @pytest.mark.parametrize(
-    ("response", "reference", "claims", "statements"),
+    ("response", "reference", "said", "statements"),
     [
         ("The Selby ferry began running in 1974.", "1974", [True], [True]),
         ("1974", "The Selby ferry began running in 1974.", [True], [True]),
@@ -138,16 +150,19 @@ def test_a_refusal_or_an_echo_has_no_relevance():
         ("I don't know.", "1974", [], [False]),
     ],
 )
-def test_correctness(response, reference, claims, statements):
-    assert list(map(passed, JUDGE.correctness(WHEN, response, reference))) == [claims, statements]
+def test_agreement(response, reference, said, statements):
+    assert list(map(passed, JUDGE.agreement(Exchange(WHEN, response), reference))) == [
+        said,
+        statements,
+    ]
 
 
 def test_another_language_is_a_failure_with_the_reason():
     russian = "Паром начал ходить в 1974 году, и он бесплатен для детей."
-    with pytest.raises(ModelFailure, match="language of the response"):
-        JUDGE.claims(WHEN, russian, [FERRY])
+    with pytest.raises(ModelFailure, match="language of the answer"):
+        claims(WHEN, russian, [FERRY])
     with pytest.raises(ModelFailure, match="language of the contexts"):
-        JUDGE.claims(WHEN, "It began in 1974.", [russian])
+        claims(WHEN, "It began in 1974.", [russian])
 
 
 def test_threads_get_the_same_probabilities():
@@ -162,3 +177,117 @@ def test_identity_follows_the_weights_that_a_method_uses():
     other = LocalJudge({**WEIGHTS, "english": {**WEIGHTS["english"], "bias": 9.0}})
     assert other.identity("claims") != JUDGE.identity("claims")
     assert other.identity("relevance") == JUDGE.identity("relevance")
+
+
+FARES = """Ferry fares
+| Ticket | Weekday | Weekend | Bags |
+|---|---|---|---|
+| Adult | £9 | £14 | 2 |
+| Student | £6 | £8 | 1 |
+"""
+RAIN = """<table><tr><th>Town</th><th>2020</th><th>2021</th></tr>
+<tr><td>Selby</td><td>610 mm</td><td>745 mm</td></tr></table>"""
+BANNED = "The following may not be taken on board:\n- gas bottles\n- fireworks"
+RYOKIN = """| プラン | 月額 | 容量 |
+|---|---|---|
+| 個人 | 500円 | 10 GB |
+| 法人 | 3,000円 | 80 GB |"""
+
+
+@pytest.mark.parametrize(
+    ("response", "context", "stance"),
+    [
+        ("A student ticket costs £8 on a weekend.", FARES, "supported"),
+        ("A student ticket costs £6 on a weekend.", FARES, "contradicted"),
+        ("An adult ticket costs £6 on a weekday.", FARES, "contradicted"),
+        ("Selby had 745 mm in 2021.", RAIN, "supported"),
+        ("Selby had 610 mm in 2021.", RAIN, "contradicted"),
+        ("法人プランの月額は3,000円です。", RYOKIN, "supported"),
+        ("法人プランの月額は500円です。", RYOKIN, "contradicted"),
+        ("The deposit is £200.", "The deposit is $200, paid on arrival.", "contradicted"),
+        ("The late fee is 3%.", "The late fee is €3.", "contradicted"),
+        ("The margin was 4.5% in May.", "The margin was -4.5% in May.", "contradicted"),
+        ("The cable is 15 cm long.", "The cable is 15 m long.", "contradicted"),
+        ("The deposit is 200 euros.", "The deposit is €200, paid on arrival.", "supported"),
+        ("The last ferry leaves at 9:30 pm.", "The last ferry leaves at 21:30.", "supported"),
+        ("The last ferry leaves at 9:30 am.", "The last ferry leaves at 21:30.", "contradicted"),
+        ("The lease runs for 3 years.", "The lease runs for 36 months.", "supported"),
+        ("The parcel may weigh 2 kg.", "The parcel may weigh 2,000 g.", "supported"),
+        ("橋は2021年に開通しました。", "橋は令和3年に開通した。", "supported"),
+        ("橋は2022年に開通しました。", "橋は令和3年に開通した。", "contradicted"),
+        ("資本金は3億円です。", "資本金は300,000千円である。", "supported"),
+        ("Fireworks may not be taken on board.", BANNED, "supported"),
+        ("You may take on board:\n- fireworks", BANNED, "contradicted"),
+        ("The ferry is closed in winter.", "The ferry is open in winter.", "contradicted"),
+        ("The ferry has a restaurant on its upper deck.", FERRY, "absent"),
+        ("outdoors.", "outdoors.", "supported"),
+        ("Good evening! It is free for children. Safe travels!", FERRY, "supported"),
+        (
+            "ありがとうございます！子どもの運賃は無料です。どうぞよろしくお願いします。",
+            FUNE,
+            "supported",
+        ),
+    ],
+)
+def test_tables_amounts_lists_and_small_talk(response, context, stance):
+    assert [verdict.stance for verdict in claims("", response, [context])] == [stance]
+
+
+@pytest.mark.parametrize(
+    ("response", "declined"),
+    [
+        ("I have found nothing about that in the timetable.", "wholly"),
+        ("I'll put you through to a colleague.", "wholly"),
+        ("申し訳ございません、運航開始の時期は資料から確認できません。", "wholly"),
+        ("It began in 1974. I can't find who its first captain was.", "partly"),
+        ("We cannot carry cars at low tide.", "no"),
+        ("We won't sail in high winds.", "no"),
+        ("乗船後の払い戻しはできません。", "no"),
+    ],
+)
+def test_declining_is_told_from_a_policy(response, declined):
+    question = "When did the ferry begin running, and who was its first captain?"
+    assert JUDGE.declines(Exchange(question, response)) == declined
+
+
+@pytest.mark.parametrize(("answer", "supported"), [("True.", True), ("False.", False)])
+def test_true_or_false(answer, supported):
+    question = "The ferry is free for children. True or false?"
+    assert passed(claims(question, answer, [FERRY])) == [supported]
+
+
+@pytest.mark.parametrize(
+    ("response", "stances"),
+    [
+        ("It began running in 1974 under Nora Blake, its first captain. It is red.", "ss"),
+        ("The ferry began running in 1974.", "sa"),
+        ("It began running in 1981. Nora Blake was its first captain.", "cs"),
+        ("I do not know.", "aa"),
+    ],
+)
+def test_key_facts(response, stances):
+    facts = ("The Selby ferry began running in 1974.", "Its first captain was Nora Blake.")
+    said = Exchange("When did the Selby ferry begin, and who was captain?", response, facts)
+    assert "".join(verdict.stance[0] for verdict in JUDGE.facts(said)) == stances
+
+
+def test_a_reference_that_has_no_answer_has_no_facts():
+    assert JUDGE.facts(Exchange(WHEN, "No idea.", ("The text does not give this date.",))) == ()
+
+
+def test_a_citation_must_point_at_its_support():
+    said = Exchange(WHEN, "Hello! The Selby ferry began running in 1974.")
+    cited = [("Hello!", ()), ("The Selby ferry began running in 1974.", (0, 1))]
+    assert JUDGE.citations(said, cited, [MUSEUM, FERRY]) == [None, (1,)]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("Ist der Eintritt frei?", "Er ist frei.", "Der Eintritt ist nicht frei."),
+        ("¿Se admiten perros?", "Se admiten perros.", "No se admiten perros en el barco."),
+    ],
+)
+def test_a_short_row_in_another_language_gets_no_score(row):
+    with pytest.raises(ModelFailure, match="reads English and Japanese"):
+        claims(row[0], row[1], [row[2]])

@@ -70,6 +70,24 @@ def test_part_of_a_quote_is_that_share_and_a_stock_phrase_is_nothing():
     assert (evidence_recall(stock).value, evidence_precision(stock).value) == (0, 0)
 
 
+@pytest.mark.parametrize(
+    "other", [QUOTE.replace("Orla pumps", "Gift vouchers"), QUOTE.replace("30", "90")]
+)
+def test_another_sentence_with_the_same_boilerplate_is_not_the_evidence(other):
+    assert evidence_recall(sample([f"{OTHER} {other} {OTHER}"], [QUOTE])).value == 0
+    assert evidence_recall(
+        sample([f"{other} {OTHER}"], [f"{QUOTE} {OTHER}"])
+    ).value == pytest.approx(0.45, abs=0.03)
+
+
+def test_a_title_before_each_chunk_and_a_mark_within_hide_nothing():
+    chunks = [f"Returns\n{QUOTE[:24]}", f"Returns\n{QUOTE[24:]}"]
+    marked = f"{OTHER} {QUOTE[:48]} [note 4] {QUOTE[48:]}"
+
+    assert evidence_recall(sample(chunks, [QUOTE])).value == 1
+    assert evidence_recall(sample([marked], [QUOTE])).value > 0.6
+
+
 def test_hops_are_averaged_and_alternatives_take_the_best():
     assert evidence_recall(sample([QUOTE], [JAPANESE, QUOTE], [OTHER])).value == 0.5
 

@@ -32,16 +32,19 @@ def fingerprint(metric="faithfulness", **settings):
     return scorer.fingerprint()
 
 
-def test_the_first_releases_fingerprints_are_todays(cli, model):
-    assert {metric: fingerprint(metric) for metric in AS_RELEASED} == AS_RELEASED
+def test_a_fingerprint_opens_with_what_the_first_release_gave(cli, model):
+    assert {metric: fingerprint(metric).split(".")[0] for metric in AS_RELEASED} == AS_RELEASED
+    assert fingerprint("string_recall") == AS_RELEASED["string_recall"]
+    assert fingerprint(judge="local").split(".")[0] == "52e1745498cc5e80"
 
 
 def test_a_server_may_move_but_another_path_is_another_judge(cli, model, monkeypatch):
+    here = fingerprint()
     monkeypatch.setenv("OPENAI_API_BASE", "http://localhost:1/v1")
-    assert fingerprint() == AS_RELEASED["faithfulness"]
+    assert fingerprint() == here
 
     monkeypatch.setenv("OPENAI_API_BASE", "http://localhost:1/canary/v1")
-    assert fingerprint() != AS_RELEASED["faithfulness"]
+    assert fingerprint() != here
 
 
 def test_the_server_is_recorded_with_the_run(cli, model, write_jsonl):
@@ -65,4 +68,37 @@ def test_a_run_of_the_first_release_still_compares(cli, model, tmp_path, monkeyp
     monkeypatch.setenv("OPENAI_API_BASE", model.url.replace("v1", path))
     cli("score", "first", "--label", "today")
 
-    assert "faithfulness" in cli("compare", "first", "today").stdout
+    [compared] = cli.json("compare", "first", "today")["candidates"]
+    assert "faithfulness" in [change["metric"] for change in compared["changes"]]
+    assert "judged again" in compared["notes"][0]
+    assert "correctness" in compared["notes"][1]
+
+
+@pytest.mark.parametrize("base", ["first", RELEASED / "run.json"])
+def test_a_baseline_is_judged_again_once_and_within_the_caps(
+    cli, model, tmp_path, base, monkeypatch
+):
+    shutil.copytree(RELEASED / "store", tmp_path / "outputs")
+    monkeypatch.setenv("RAGSYNTH_CACHE", "false")
+    today = cli.json("score", "first", "--label", "today")["run_id"]
+    model.asked.clear()
+
+    monkeypatch.setenv("RAGSYNTH_MAX_CALLS", "2")
+    cli("compare", base, "today", code=3)
+    assert len(model.asked) == 2
+
+    monkeypatch.delenv("RAGSYNTH_MAX_CALLS")
+    cli("compare", base, "today")
+    model.asked.clear()
+    cli("compare", base, "today")
+    assert model.asked == []
+    assert today in cli("report").stdout
+
+
+def test_a_judge_that_the_user_changed_is_not_judged_again(cli, model, tmp_path):
+    shutil.copytree(RELEASED / "store", tmp_path / "outputs")
+    cli("score", "first", "--label", "today", "--judge", "openai/another")
+    model.asked.clear()
+
+    assert "--rescore" in cli("compare", "first", "today", code=2).stderr
+    assert model.asked == []

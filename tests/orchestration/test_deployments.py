@@ -160,7 +160,7 @@ def test_flows_write_the_rows_that_the_command_line_does(
     assert (built[0], scored[0]) == ("COMPLETED", "COMPLETED")
     for view in SAME_IN_BOTH:
         assert rows(cli, view, "flow") == rows(cli, view, "cli"), view
-    assert len(rows(cli, "scores", "flow")) == 50
+    assert len(rows(cli, "scores", "flow")) == 60
     assert [a["key"] for a in made_by(site, "artifacts", built[1])] == ["ragsynth-quality"]
     assert "ragsynth-metrics" in [a["key"] for a in made_by(site, "artifacts", scored[1])]
     building, evaluating = map(documented_tasks, ("build-golden-set", "evaluate-rag"))

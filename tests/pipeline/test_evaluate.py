@@ -55,7 +55,7 @@ def test_replies_are_saved_before_scoring_and_not_asked_for_twice(cli, rag):
     cli("resume", stopped["run_id"])
 
     assert len(rag.received) == 12
-    assert len(cli.sql("FROM scores WHERE status = 'scored'")) == 48
+    assert len(cli.sql("FROM scores WHERE status = 'scored'")) == 60
 
 
 def test_an_unreachable_target_is_one_message(cli, rag):
@@ -84,7 +84,10 @@ def test_a_reply_without_the_mapped_field_is_one_message(cli, rag, reply):
 
 @pytest.mark.parametrize(
     ("part", "scored"),
-    [("contexts", {"context_precision", "context_recall"}), ("answer", {"answer_relevancy"})],
+    [
+        ("contexts", {"context_precision", "context_recall"}),
+        ("answer", {"answer_relevancy", "correctness"}),
+    ],
 )
 def test_a_target_that_gives_one_part_gets_the_metrics_that_apply(cli, rag, part, scored):
     perfect = rag.reply

@@ -49,7 +49,7 @@ BAD_REPLIES = {
     "too few": {"verdicts": [finding(True)]},
     "too many": {"verdicts": [finding(True)] * 3},
     "none": {"verdicts": []},
-    "out of range": {"verdicts": [finding(7), finding(1)]},
+    "out of range": {"verdicts": [{"verdict": 7, "stance": "sure"}, finding(True)]},
     "empty": Raw(""),
     "only thinking": Raw("<think>" + json.dumps({"verdicts": [finding(True)] * 2})),
     "two answers": Raw(" ".join(json.dumps({"verdicts": [finding(v)] * 2}) for v in (0, 1))),
@@ -181,7 +181,7 @@ def test_max_cost_is_hard_with_calls_in_flight(cli, model, write_jsonl, monkeypa
     cli("resume", stopped["run_id"])
 
     costs = cli.column("SELECT cost FROM llm_calls")
-    assert 0.04 < sum(costs[:before]) <= 0.08 < sum(costs)
+    assert 0.03 < sum(costs[:before]) <= 0.08 < sum(costs)
 
 
 def test_an_unknown_price_is_not_zero(cli, model, write_jsonl):

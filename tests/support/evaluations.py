@@ -9,7 +9,7 @@ from ragsynth.records import Evaluation, Golden, Reply, Run, Sample, Score
 
 def score(golden, value, metric="faithfulness", judge="local", status=None, verdicts=()):
     status = status or ("not_applicable" if value is None else "scored")
-    return Score(str(golden), metric, value, status, None, judge, f"by-{judge}", verdicts)
+    return Score(str(golden), metric, value, status, None, judge, f"by_{judge}", verdicts)
 
 
 def assemble(samples, scores, name="run", **fields):

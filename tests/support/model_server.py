@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ragsynth.text.sentences import sentences
+from ragsynth.text.terms import numbers
 from ragsynth.text.words import content_words
 from tests.support import scripted_writer
 
@@ -44,7 +45,22 @@ def holds(claim, texts):
 
 
 def finding(verdict):
-    return {"reason": "scripted", "verdict": verdict}
+    """It fits our prompts' shape, and that of a user's own."""
+    return {
+        "reason": "scripted",
+        "verdict": verdict,
+        "stance": "supported" if verdict else "absent",
+    }
+
+
+def stance(claim, texts):
+    """A claim is contradicted where all but its numbers hold."""
+    if declines(claim):
+        return finding(False) | {"stance": "no_fact"}
+    wordy = re.sub(r"\b\d+\b", "", claim)
+    if numbers(claim) - numbers(" ".join(texts)) and holds(wordy, texts):
+        return finding(False) | {"stance": "contradicted"}
+    return finding(holds(claim, texts))
 
 
 def declines(response):
@@ -52,20 +68,41 @@ def declines(response):
 
 
 def claims(material):
-    refused = declines(material["response"])
-    return {"claims": [] if refused else sentences(material["response"]), "declines": refused}
+    said = sentences(material["response"])
+    made = [sentence for sentence in said if not declines(sentence)]
+    parts = [{"asked": "", "outcome": "declined" if declines(s) else "answered"} for s in said]
+    return {"claims": made, "declines": not made, "parts": parts, **facts(material)}
+
+
+def facts(material):
+    wanted = material.get("facts", {}).values()
+    return {"facts": [stance(fact, [material["response"]]) for fact in wanted]}
 
 
 def support(material):
-    texts = material["contexts"]
-    return {"verdicts": [finding(holds(claim, texts)) for claim in material["claims"].values()]}
+    return {"verdicts": [stance(c, material["contexts"]) for c in material["claims"].values()]}
 
 
 def retrieval(material):
     statements, contexts = material["statements"].values(), material["contexts"].values()
     return {
         "contexts": [finding(any(holds(s, [text]) for s in statements)) for text in contexts],
-        "statements": [finding(holds(statement, contexts)) for statement in statements],
+        "statements": [stance(statement, contexts) for statement in statements],
+    }
+
+
+def citations(material):
+    contexts = material["contexts"]
+    return {
+        "sentences": [
+            {
+                "is_claim": not declines(each["text"]),
+                "supported_by": [
+                    n for n in each["cites"] if holds(each["text"], [contexts[str(n)]])
+                ],
+            }
+            for each in material["sentences"].values()
+        ]
     }
 
 
@@ -75,7 +112,9 @@ def questions(material):
     return {"questions": written, "noncommittal": declines(response)}
 
 
-SCRIPTS = {"claims": claims, "support": support, "retrieval": retrieval, "questions": questions}
+SCRIPTS = {
+    each.__name__: each for each in (claims, facts, support, retrieval, citations, questions)
+}
 
 
 def vector(text):
@@ -115,6 +154,8 @@ def _step(body):
     material = json.JSONDecoder().raw_decode(content)[0] if content.startswith("{") else {}
     by_keys = {
         ("question", "response"): "claims",
+        ("question", "response", "facts"): "claims",
+        ("question", "sentences", "contexts"): "citations",
         ("contexts", "claims"): "support",
         ("question", "statements", "contexts"): "retrieval",
         ("response",): "questions",

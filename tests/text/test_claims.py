@@ -3,7 +3,6 @@ import random
 import pytest
 
 from ragsynth.text.claims import pieces, split_claims
-from ragsynth.text.refusals import is_refusal
 
 
 @pytest.mark.parametrize(
@@ -20,21 +19,32 @@ from ragsynth.text.refusals import is_refusal
         ("Read items[0] first.", ["Read items[0] first."]),
         ("According to the provided context, it is red.", ["it is red."]),
         ("Passage 2 states that it is red.", ["it is red."]),
-        ("## Steps\nDo this:\n1. **Open** the lid\n2. Add water", ["Open the lid", "Add water"]),
-        ("Pros: - It is cheap. - It is fast.", ["It is cheap.", "It is fast."]),
+        (
+            "## Steps\nDo this:\n1. **Open** the lid\n2. Add water",
+            ["Do this: Open the lid", "Do this: Add water"],
+        ),
+        ("Never pack:\n- knives\n- paint", ["Never pack: knives", "Never pack: paint"]),
+        (
+            "It is red in May; it turns blue in June.",
+            ["It is red in May", "it turns blue in June."],
+        ),
+        ('{"answer": "It is red.", "score": 0.9}', ["It is red."]),
+        ("Pros: - It is cheap. - It is fast.", ["Pros: It is cheap.", "Pros: It is fast."]),
         ("See [the guide](https://example.com/a).", ["See the guide."]),
-        ("| Plan | Price |\n|---|---|\n| Pro | $9 |", ["Pro, $9"]),
+        ("| Plan | Price |\n|---|---|\n| Pro | $9 |", ["Plan: Pro; Price: $9"]),
         ("Run:\n```sh\nmake\nmake test\n```", ["make make test"]),
-        ("Sure! It is red. Anything else? I hope this helps.", ["It is red."]),
+        ("It is red. Anything else?", ["It is red."]),
         ("It is red. It is red.", ["It is red."]),
-        ("I don't know the month, but it opened in 1969.", ["it opened in 1969."]),
         ("<think>Maybe blue.</think>It is red.", ["It is red."]),
         (
             "The firm, founded in 1987 in Porto, sells:\n- bread",
-            ["The firm, founded in 1987 in Porto, sells:", "bread"],
+            [
+                "The firm, founded in 1987 in Porto, sells:",
+                "The firm, founded in 1987 in Porto, sells: bread",
+            ],
         ),
         (
-            "橋について説明します。橋は赤いです【1】。長さは3.5kmです。",
+            "橋は赤いです【1】。長さは3.5kmです。",
             ["橋は赤いです。", "長さは3.5kmです。"],
         ),
         (
@@ -42,14 +52,13 @@ from ragsynth.text.refusals import is_refusal
             ["橋は赤いです", "塔は青いです", "門は白いです"],
         ),
         ("・東京\n・大阪", ["東京", "大阪"]),
-        ("I don't know.", []),
     ],
 )
 def test_split(text, claims):
     assert split_claims(text) == claims
 
 
-def test_only_a_refusal_has_no_claim():
+def test_only_a_text_with_no_word_has_no_statement():
     rng = random.Random(0)
     parts = [
         "I don't know",
@@ -69,7 +78,7 @@ def test_only_a_refusal_has_no_claim():
     for _ in range(500):
         text = "".join(rng.choices(parts, k=rng.randint(0, 6)))
         claims = split_claims(text)
-        assert bool(claims) != is_refusal(text), text
+        assert bool(claims) == any(map(str.isalnum, text)), text
         assert all(claim.strip() for claim in claims)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ragsynth.text.refusals import is_refusal
+from ragsynth.text.refusals import is_plain_refusal
 
 
 @pytest.mark.parametrize(
@@ -31,10 +31,12 @@ from ragsynth.text.refusals import is_refusal
         "該当する情報が見つかりませんでした",
         "お答えいたしかねます。",
         "不明です。",
+        "Sorry, something went wrong",
+        "An unexpected error occurred. Please try again.",
     ],
 )
 def test_refusals(text):
-    assert is_refusal(text)
+    assert is_plain_refusal(text)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +57,12 @@ def test_refusals(text):
         "Tokens are not valid in the context of a batch job.",
         "If you cannot find the receipt, bring your card.",
         "If the light is off, there is no information on the display and you should reset it.",
+        "We cannot provide refunds after 30 days.",
+        "We will not share your data.",
+        "Sorry, we can't help with tax returns on Sundays.",
+        "I cannot issue a voucher without a receipt.",
+        "An error occurs when the disk is full.",
+        "30日を過ぎた返金はできません。",
         "いいえ。",
         "ギフトカードは返品できません。",
         "正確な日付はわかりませんが、1969年に開通しました。",
@@ -62,4 +70,4 @@ def test_refusals(text):
     ],
 )
 def test_answers(text):
-    assert not is_refusal(text)
+    assert not is_plain_refusal(text)

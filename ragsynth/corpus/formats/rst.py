@@ -9,7 +9,7 @@ from ragsynth.corpus.parsed import Parsed, assemble, source_text
 
 # The sandbox keeps `include`, `raw` and `csv-table` from reading other files or the network.
 _OPTIONS = ["--sandbox", "--quiet", "--wrap=none"]
-_ROLE_TARGET = re.compile(r"(:[\w:]+:`[^`<]+?)\s*<[^`>]+>`")
+_ROLE_TARGET = re.compile(r"(:[\w:]{1,40}:`[^`<]{1,300}?)\s{0,40}<[^`>]{1,300}>`")
 _NOT_TEXT = "//script | //style | //*[@class='toctree' or @class='contents' or @class='index']"
 
 
