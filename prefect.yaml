@@ -17,19 +17,26 @@ deployments:
   - name: weekly
     entrypoint: flows/evaluate_rag.py:evaluate_rag
     work_pool: *pool
-    parameters:
+    parameters: &weekly
       label: weekly
       gate: true
       refresh: false
+    # A schedule is created paused while it lacks its target or its log.
+    build:
+      - ragsynth.orchestration.schedules.is_ready: {id: check, parameters: *weekly}
     schedules:
       - cron: "0 6 * * 1"
         timezone: UTC
+        active: "{{ check.ready }}"
 
   - name: daily
     entrypoint: flows/monitor_rag.py:monitor_rag
     work_pool: *pool
-    parameters:
+    parameters: &daily
       log: traffic.jsonl
+    build:
+      - ragsynth.orchestration.schedules.is_ready: {id: check, parameters: *daily}
     schedules:
       - cron: "0 5 * * *"
         timezone: UTC
+        active: "{{ check.ready }}"

@@ -34,6 +34,7 @@ def plain_claims(folder):
 def fit(x, y):
     """Multinomial logistic regression on standardised features, folded back into raw weights."""
     mean, scale = x.mean(axis=0), x.std(axis=0) * x.shape[1] ** 0.5
+    scale[-1] = 3.0  # the wording is one feature against hundreds, and needs a scale of its own
     z = np.column_stack([(x - mean) / scale, np.ones(len(x))])
     truth, say = np.eye(len(roles.ROLES))[y], np.where(y == 0, 1.0, RARE)[:, None]
 

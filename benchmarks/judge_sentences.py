@@ -240,6 +240,11 @@ The Orla console does not have a limit on the number of parallel export jobs.
 The Kestrel mobile app is not available in French or in Dutch.
 We do not have stores in the north of the country, and we cannot deliver there.
 We cannot guarantee an exact delivery date for items that ship from abroad.
+that is not enough.
+it does not work offline.
+this is not always true.
+it is not guaranteed.
+それだけでは足りません。
 Gift cards cannot be returned.
 The policy does not cover floods.
 The contract does not specify a notice period, so the statutory one applies.

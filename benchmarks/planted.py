@@ -40,7 +40,8 @@ CASES = [
         LIMIT,
         ALL,
         "Hi there! Great question. You can have up to 12 items out at once [1]. Books "
-        "are yours for three weeks and films for a week, and you can renew twice online [1]. Enjoy!",
+        "are yours for three weeks and films for a week, and you can "
+        "renew twice online [1]. Enjoy!",
     ),
     (
         None,
@@ -71,14 +72,16 @@ CASES = [
         "contradicted",
         ("What does the Birch room cost?", "It costs £14 an hour."),
         [ROOMS, LOANS],
-        "Sure thing. Birch is £5 an hour. It seats 12. You book it in the app, up to a month ahead.",
+        "Sure thing. Birch is £5 an hour. It seats 12. You book it in "
+        "the app, up to a month ahead.",
     ),
     (
         "unsupported",
         RENEW,
         ALL,
         "Of course! You can renew twice online, unless someone has reserved "
-        "the item. Books are lent for three weeks. Films are lent for one. We also text you a reminder "
+        "the item. Books are lent for three weeks. Films are lent for "
+        "one. We also text you a reminder "
         "two days before the due date.",
     ),
     (

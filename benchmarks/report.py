@@ -26,7 +26,8 @@ from ragsynth.records import (
     Score,
     Verdict,
 )
-from ragsynth.report.page import render_page
+from ragsynth.report.page import Against, render_page
+from ragsynth.report.trend import past_of
 from ragsynth.settings.gates import CompareSettings
 
 OFFLINE = [
@@ -131,9 +132,9 @@ def made_up_page(size: int) -> Callable[[], str]:
     """Good weeks, and then one in which retrieval got worse."""
     earlier = [made_up_run(min(size, 120), week, 0.92) for week in range(6)]
     base, new = made_up_run(size, 6, 0.92), made_up_run(size, 7, 0.65)
-    history = [(each.run, each.estimates) for each in (*earlier, base, new)]
+    history = list(map(past_of, (*earlier, base, new)))
     return lambda: render_page(
-        new, compare_runs(base, [new], CompareSettings()), history=history, card=CARD
+        new, Against(base, compare_runs(base, [new], CompareSettings())), history=history, card=CARD
     )
 
 

@@ -3,6 +3,7 @@ from contextlib import nullcontext
 from prefect import flow
 
 from ragsynth.orchestration import (
+    alert_if_unannounced,
     alerting,
     check_against_baseline,
     load_settings,
@@ -11,7 +12,7 @@ from ragsynth.orchestration import (
 )
 
 
-@flow(name="evaluate-rag")
+@flow(name="evaluate-rag", on_failure=[alert_if_unannounced], on_crashed=[alert_if_unannounced])
 def evaluate_rag(
     name: str | None = None,
     target: str | None = None,
@@ -24,6 +25,7 @@ def evaluate_rag(
     gate: bool = False,
     outputs: str | None = None,
     config: str | None = None,
+    system: str | None = None,
 ) -> str:
     """Asks the target a set's questions and scores the replies.
 
@@ -32,7 +34,13 @@ def evaluate_rag(
     secret in `target` as ${VARIABLE}.
     """
     settings = load_settings(
-        config, outputs=outputs, target=target, judge=judge, embedder=embedder, metrics=metrics
+        config,
+        outputs=outputs,
+        target=target,
+        judge=judge,
+        embedder=embedder,
+        metrics=metrics,
+        system=system,
     )
     with alerting(settings) if gate else nullcontext():
         if refresh:

@@ -1,9 +1,9 @@
 from prefect import flow
 
-from ragsynth.orchestration import alerting, load_settings, monitor
+from ragsynth.orchestration import alert_if_unannounced, alerting, load_settings, monitor
 
 
-@flow(name="monitor-rag")
+@flow(name="monitor-rag", on_failure=[alert_if_unannounced], on_crashed=[alert_if_unannounced])
 def monitor_rag(
     log: str = "traffic.jsonl",
     judge: str | None = None,

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from ragsynth.errors import InputError, RagsynthError, Stopped
 
 if TYPE_CHECKING:
-    from ragsynth.api import build, evaluate, score, sql
+    from ragsynth.api import build, compare, evaluate, score, sql
 
-__all__ = ["InputError", "RagsynthError", "Stopped", "build", "evaluate", "score", "sql"]
+__all__ = ["InputError", "RagsynthError", "Stopped", "build", "compare", "evaluate", "score", "sql"]
 
 # Our dependencies call home unless they find these before they are imported.
 for _name, _value in {

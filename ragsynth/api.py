@@ -2,19 +2,24 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ragsynth.analysis.comparison import Comparison
+from ragsynth.errors import InputError
 from ragsynth.metrics.own import OwnMetric, require_free
 from ragsynth.pipeline import build as building
+from ragsynth.pipeline import compare as comparing
 from ragsynth.pipeline import evaluate as evaluating
 from ragsynth.pipeline import score as scoring
 from ragsynth.pipeline.results import ScoreResult
 from ragsynth.settings import Settings, load_settings
+from ragsynth.settings.gates import CompareSettings
 from ragsynth.sheets import samples_from_rows
 from ragsynth.store.store import open_store
 
+RunName: TypeAlias = str | Path | pd.DataFrame
 Metrics = str | Sequence[str | OwnMetric] | None
 
 
@@ -74,11 +79,39 @@ def score(
     return _scores(loaded, scoring.score_samples(parsed, loaded, **options))
 
 
+def compare(
+    base: RunName,
+    new: RunName | Sequence[RunName],
+    *more: RunName,
+    by: str | None = None,
+    rescore: bool = False,
+    config: str | Path | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Returns the gate's result, which is true if it passed.
+
+    A run is an id, a label, an exported run, or what `evaluate` or `score` returned. The settings
+    of [compare] may be given by themselves, as in `floor={"faithfulness": 0.8}`.
+    """
+    own = {name: settings.pop(name) for name in CompareSettings.model_fields if name in settings}
+    loaded = load_settings(config, compare={**settings.pop("compare", {}), **own}, **settings)
+    runs = [*(new if isinstance(new, list | tuple) else [new]), *more]
+    return comparing.compare(_name(base), list(map(_name, runs)), loaded, by=by, rescore=rescore)
+
+
 def sql(
     query: str, parameters: Sequence[Any] = (), *, config: str | Path | None = None, **settings: Any
 ) -> pd.DataFrame:
     """DuckDB over the store's views. Each `?` takes one of `parameters`."""
     return _frame(load_settings(config, **settings), query, *parameters)
+
+
+def _name(run: Any) -> str:
+    if not isinstance(run, pd.DataFrame):
+        return str(run)
+    if len(ids := set(run.get("run_id", ()))) != 1:
+        raise InputError("A table stands for a run only if its run_id column names exactly one.")
+    return str(ids.pop())
 
 
 def _frame(settings: Settings, query: str, *parameters: Any) -> pd.DataFrame:

@@ -167,6 +167,7 @@ class Reply:
     latency_ms: float | None = None
     error: str | None = None
     fault: Literal["unreachable", "mapping", "other"] | None = None  # the kind of `error`
+    cost: float | None = None  # as the target reports it
 
 
 @dataclass(frozen=True)
@@ -300,16 +301,18 @@ class Run:
     git_commit: str | None = None
     ragsynth_version: str = ""
     servers: dict[str, str] | None = None  # host and port by role; the first release kept none
+    system: str | None = None  # what it tested, whatever the target's address
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """A baseline is the run that a set and target are compared with."""
+    """A baseline is the run that a set and a system, or else a target, are compared with."""
 
     dataset: str | None
     target: str | None
     run_id: str
     pinned_at: datetime
+    system: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Measures how uncertain a mean is when its questions come in clusters."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ragsynth.records import Golden
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -18,6 +20,16 @@ class Uncertainty:
     variance: float  # of the mean
     df: float  # degrees of freedom
     clusters: float  # as many equal clusters would carry the same weight
+
+
+def clusters_of(goldens: Iterable[Golden]) -> dict[str, str]:
+    """Questions that all come from one document count singly, or they would have no interval."""
+    clusters, sources, is_grouped = {}, set(), False
+    for golden in goldens:
+        clusters[golden.golden_id] = golden.cluster
+        sources |= {golden.cluster} - {golden.golden_id}
+        is_grouped |= bool(golden.group)
+    return {each: each for each in clusters} if len(sources) == 1 and not is_grouped else clusters
 
 
 def encode(names: Sequence[Hashable]) -> Codes:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from ragsynth.analysis.clusters import EPSILON
 from ragsynth.analysis.gate import Change, Status, decide
-from ragsynth.analysis.pairing import FAILURE_RATE, RATES, Pairing, name_of, pair
+from ragsynth.analysis.limits import Limit, Side, limits_of, side_of
+from ragsynth.analysis.losses import DocumentLoss, NewFault, losses, new_faults, worst_documents
+from ragsynth.analysis.pairing import Pairing, name_of, pair
+from ragsynth.analysis.ranking import Ranking, rank
+from ragsynth.analysis.rates import FAILURE_RATE, RATES, judge_fails_more
 from ragsynth.analysis.slices import split
 from ragsynth.errors import InputError
 from ragsynth.records import Evaluation
@@ -15,17 +17,6 @@ from ragsynth.settings.gates import CompareSettings
 
 FALLS_SHOWN = 5
 _WORST_FIRST: tuple[Status, ...] = ("regressed", "inconclusive", "improved", "unchanged")
-
-
-@dataclass(frozen=True)
-class Side:
-    """A side is one run, with what its scores cost in context and time."""
-
-    run_id: str
-    name: str
-    n_questions: int
-    context_chars: float | None  # the mean over replies
-    latency_p95_ms: float | None
 
 
 @dataclass(frozen=True)
@@ -56,6 +47,9 @@ class ComparedRun:
     slices: tuple[Slice, ...]
     meta: dict[str, tuple[str | None, str | None]]  # the values that differ: base, new
     notes: tuple[str, ...]
+    limits: tuple[Limit, ...]
+    new_faults: tuple[NewFault, ...]
+    documents: tuple[DocumentLoss, ...]  # those that lost most
 
 
 @dataclass(frozen=True)
@@ -68,6 +62,14 @@ class Comparison:
     strict: bool
     rule: str
     by: str | None
+    ranking: Ranking | None = None  # with several candidates
+
+    def __bool__(self) -> bool:
+        """It is true if the gate passed, so that a bare `assert` cannot pass a regression."""
+        return not self.failed
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {self.headline}>"
 
 
 def compare_runs(
@@ -81,22 +83,32 @@ def compare_runs(
     candidates = tuple(_candidate(base, each, settings, by, [*notes]) for each in new)
     headline = candidates[0].headline
     if len(candidates) > 1:
-        verdicts = ", ".join(f"{each.run.name} {each.status}" for each in candidates)
+        verdicts = ", ".join(f"{each.run.name} {verdict_of(each)}" for each in candidates)
         headline = " ".join(f"Against {name_of(base.run)}: {verdicts}.".split())
     return Comparison(
         failed=any(each.failed for each in candidates),
         headline=headline,
-        base=_side(base),
+        base=side_of(base),
         candidates=candidates,
         tolerance=settings.tolerance,
         strict=settings.strict,
         rule=settings.rule,
         by=by,
+        ranking=rank([base, *new], settings.budget) if len(new) > 1 else None,
     )
 
 
 def fails(status: Status, strict: bool) -> bool:
     return status == "regressed" or (strict and status == "inconclusive")
+
+
+def in_words(status: Status) -> str:
+    return "no worse" if status == "unchanged" else status
+
+
+def verdict_of(candidate: ComparedRun) -> str:
+    is_past = candidate.status != "regressed" and not all(each.kept for each in candidate.limits)
+    return "past a limit" if is_past else in_words(candidate.status)
 
 
 def failed_by_target(evaluation: Evaluation) -> bool:
@@ -109,53 +121,71 @@ def failed_by_target(evaluation: Evaluation) -> bool:
 def _candidate(
     base: Evaluation, new: Evaluation, settings: CompareSettings, by: str | None, notes: list[str]
 ) -> ComparedRun:
+    for each in (base, new):
+        if not each.samples:
+            raise InputError(f"{name_of(each.run)} failed before it had replies: {each.run.reason}")
     pairing = pair(base, new)
     changes = decide(pairing.family(pairing.goldens), settings)
     notes += pairing.notes
     if base.run.status == "failed":
         notes.append(f"The base run failed: {base.run.reason}")
-    elif failed_by_target(new):
+    if failed_by_target(new):
         notes.append(f"The new run failed, which is a regression by itself: {new.run.reason}")
         changes = [
             replace(c, status="regressed") if c.metric == FAILURE_RATE else c for c in changes
         ]
     elif new.run.status == "failed":
-        raise InputError(
-            f"{name_of(new.run)} says nothing about the system, since its judge failed. Add "
-            f"--rescore to judge its replies again. {new.run.reason}"
-        )
+        raise _unjudged(new, f"its judge failed. {new.run.reason}")
     status = min((change.status for change in changes), key=_WORST_FIRST.index)
-    if status != "regressed" and all(change.metric in RATES for change in changes):
+    if status != "regressed" and (fault := judge_fails_more(pairing.rows)):
+        raise _unjudged(new, fault)
+    if status != "regressed" and not any(c.n_pairs for c in changes if c.metric not in RATES):
         raise InputError(
             f"{name_of(base.run)} and {name_of(new.run)} share no scored metric. "
             "Add --rescore to score both with the same ones."
         )
-    meta = {
-        key: (base.run.meta.get(key), new.run.meta.get(key))
-        for key in sorted({*base.run.meta, *new.run.meta})
-        if base.run.meta.get(key) != new.run.meta.get(key)
-    }
-    if len(meta) > 1:
-        notes.append(
-            f"Warning: more than one setting changed ({', '.join(meta)}), so a difference "
-            "cannot be put down to any one of them."
-        )
+    limits, lost = tuple(limits_of(new, settings)), losses(pairing)
     return ComparedRun(
-        run=_side(new),
+        run=side_of(new),
         status=status,
-        failed=fails(status, settings.strict),
-        headline=_headline(name_of(base.run), name_of(new.run), status, changes),
-        n_shared=len(pairing.goldens),
+        failed=fails(status, settings.strict) or not all(each.kept for each in limits),
+        headline=_headline(name_of(base.run), name_of(new.run), status, changes, limits),
+        n_shared=len(pairing.rows),
         n_clusters=len(set(pairing.clusters.values())),
         changes=tuple(changes),
         falls=_falls(pairing),
         slices=_slices(pairing, by, settings) if by else (),
-        meta=meta,
+        meta=_meta(base, new, notes),
         notes=tuple(note.strip() for note in notes),
+        limits=limits,
+        new_faults=new_faults(lost),
+        documents=worst_documents(pairing, lost),
     )
 
 
-def _headline(base: str, new: str, status: Status, changes: Sequence[Change]) -> str:
+def _unjudged(new: Evaluation, why: str) -> InputError:
+    return InputError(
+        f"{name_of(new.run)} cannot be passed, since {why.rstrip('.')}. Mend that, and add "
+        "--rescore to judge its replies again."
+    )
+
+
+def _meta(
+    base: Evaluation, new: Evaluation, notes: list[str]
+) -> dict[str, tuple[str | None, str | None]]:
+    old, now = base.run.meta, new.run.meta
+    keys = sorted(key for key in {*old, *now} if old.get(key) != now.get(key))
+    if len(changed := [key for key in keys if key in old and key in now]) > 1:
+        notes.append(
+            f"Warning: more than one setting changed ({', '.join(changed)}), so a difference "
+            "cannot be put down to any one of them."
+        )
+    return {key: (old.get(key), now.get(key)) for key in keys}
+
+
+def _headline(
+    base: str, new: str, status: Status, changes: Sequence[Change], limits: Sequence[Limit]
+) -> str:
     def listed(wanted: Status) -> str:
         return ", ".join(
             change.metric + ("" if change.difference is None else f" {change.difference:+.2f}")
@@ -167,24 +197,34 @@ def _headline(base: str, new: str, status: Status, changes: Sequence[Change]) ->
         "regressed": f"{new} regressed against {base}: {listed('regressed')}.",
         "inconclusive": f"{new} is inconclusive against {base}: {listed('inconclusive')}.",
         "improved": f"{new} improved on {base}: {listed('improved')}.",
-        "unchanged": f"{new} is unchanged from {base}.",
+        "unchanged": f"{new} is no worse than {base}.",
     }[status]
     if status == "inconclusive" and listed("improved"):
         line += f" Better: {listed('improved')}."
+    if status == "inconclusive" and (unsettled := [c for c in changes if c.not_excluded]):
+        worst = max(unsettled, key=lambda change: change.not_excluded or 0)
+        line += (
+            f" A {'rise' if worst.metric in RATES else 'drop'} of {worst.not_excluded:.2f} in "
+            f"{worst.metric} cannot be excluded; about {worst.questions_needed:,} questions would "
+            "settle it."
+        )
+    if broken := [each.message for each in limits if not each.kept]:
+        more = f"; and {len(broken) - 3} more" if len(broken) > 3 else ""
+        line = f"{new} is past a limit: {'; '.join(broken[:3])}{more}. {line}"
     return " ".join(line.split())
 
 
 def _falls(pairing: Pairing) -> tuple[Fall, ...]:
     questions = {golden.golden_id: golden.user_input for golden in pairing.goldens}
     falls: list[Fall] = []
-    for metric, values in pairing.values.items():
-        sign = -1 if metric in RATES else 1
-        losses = {golden: sign * (old - now) for golden, (old, now) in values.items()}
-        worst = sorted(losses, key=lambda golden: -losses[golden])[:FALLS_SHOWN]
+    for metric in pairing.values:
+        values, sign = pairing.best_known(metric), -1 if metric in RATES else 1
+        drops = {golden: sign * (old - now) for golden, (old, now) in values.items()}
+        worst = sorted(drops, key=lambda golden: -drops[golden])[:FALLS_SHOWN]
         falls += [
             Fall(metric, golden, questions[golden], *map(float, values[golden]))
             for golden in worst
-            if losses[golden] > EPSILON
+            if drops[golden] > EPSILON
         ]
     return tuple(falls)
 
@@ -204,16 +244,3 @@ def _slices(pairing: Pairing, by: str, settings: CompareSettings) -> tuple[Slice
     for (value, _), change in zip(cells, decide([p for _, p in cells], settings), strict=True):
         found.setdefault(value, []).append(change)
     return tuple(Slice(value, tuple(changes)) for value, changes in found.items())
-
-
-def _side(evaluation: Evaluation) -> Side:
-    replies = [sample.reply for sample in evaluation.samples if sample.reply.error is None]
-    sizes = [sum(map(len, c)) for reply in replies if (c := reply.retrieved_contexts) is not None]
-    latencies = [reply.latency_ms for reply in replies if reply.latency_ms is not None]
-    return Side(
-        run_id=evaluation.run.run_id,
-        name=name_of(evaluation.run),
-        n_questions=len(evaluation.samples),
-        context_chars=float(np.mean(sizes)) if sizes else None,
-        latency_p95_ms=float(np.percentile(latencies, 95)) if latencies else None,
-    )

@@ -1,6 +1,6 @@
 """Puts a low-scoring question down to retrieval, generation or the target itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from ragsynth.analysis.refusals import declined, is_wrongly_refused
@@ -15,8 +15,8 @@ POOR = 0.5
 _SURELY_UNSUPPORTED = 0.2
 
 # The most direct measure comes first.
-_RECALL = ("evidence_recall", "id_recall", "context_recall", "string_recall")
-_PRECISION = ("evidence_precision", "context_precision", "string_precision", "context_utilization")
+RECALL = ("evidence_recall", "id_recall", "context_recall", "string_recall")
+PRECISION = ("evidence_precision", "context_precision", "string_precision", "context_utilization")
 
 CAUSES: dict[str, tuple[Literal["retrieval", "generation", "target"], str]] = {
     "target_failed": (
@@ -39,8 +39,8 @@ CAUSES: dict[str, tuple[Literal["retrieval", "generation", "target"], str]] = {
     ),
     "refused": (
         "generation",
-        "The system declined, and no score says whether it had the evidence. Read the contexts, "
-        "or add a recall metric.",
+        "The system declined. Read the contexts to see whether it had the evidence, and check the "
+        "prompt's rule on declining.",
     ),
     "answered_unanswerable": (
         "generation",
@@ -77,18 +77,23 @@ CAUSES: dict[str, tuple[Literal["retrieval", "generation", "target"], str]] = {
 
 def diagnose(sample: Sample, scores: Sequence[Score]) -> Diagnosis | None:
     """Returns the earliest fault in the pipeline, since later ones follow from it, or else None."""
-    # Where both tiers scored a metric, the LLM judge has the last word.
-    ordered = sorted(scores, key=lambda score: score.judge != LOCAL)
-    cause = _cause(sample, ordered)
+    cause = next(causes_of(sample, scores), None)
     if cause is None:
         return None
     stage, advice = CAUSES[cause]
     return Diagnosis(sample.golden.golden_id, stage, cause, advice)
 
 
-def _cause(sample: Sample, scores: Sequence[Score]) -> str | None:
-    scored = {score.metric: score for score in scores if score.value is not None}
-    values = {metric: score.value or 0.0 for metric, score in scored.items()}
+def last_words(scores: Sequence[Score]) -> dict[str, Score]:
+    """Returns a score for each metric. Where both tiers gave a value, the LLM judge's counts."""
+    ordered = sorted(scores, key=lambda score: (score.value is not None, score.judge != LOCAL))
+    return {score.metric: score for score in ordered}
+
+
+def causes_of(sample: Sample, scores: Sequence[Score]) -> Iterator[str]:
+    """Yields every fault that fits, the earliest in the pipeline first."""
+    scored = last_words(scores)
+    values = {metric: score.value for metric, score in scored.items() if score.value is not None}
 
     def first(*metrics: str) -> float | None:
         return next((values[metric] for metric in metrics if metric in values), None)
@@ -99,39 +104,41 @@ def _cause(sample: Sample, scores: Sequence[Score]) -> str | None:
 
     reply = sample.reply
     if reply.error is not None:
-        return "target_failed"
+        yield "target_failed"
+        return
     declines = declined(sample, scores)
-    if not sample.golden.answerable:
-        answered = reply.response is not None and declines != "wholly"
-        return "answered_unanswerable" if answered else None
     refused, right = is_wrongly_refused(sample, scores), values.get("correctness", 0) >= ENOUGH
-    if declines == "wholly" and not refused:
-        return None
+    if not sample.golden.answerable and reply.response is not None and declines != "wholly":
+        yield "answered_unanswerable"
+    if not sample.golden.answerable or (declines == "wholly" and not refused):
+        return
     # The answer may also stand in a passage other than the evidence.
     elsewhere = values.get("context_recall", 0) >= ENOUGH or (
         right and values.get("faithfulness", 0) >= ENOUGH
     )
-    nothing = reply.retrieved_contexts == () and first(*_RECALL) is None
-    if nothing or (under(ENOUGH, *_RECALL) and not elsewhere):
-        return "evidence_missed"
+    nothing = reply.retrieved_contexts == () and first(*RECALL) is None
+    if missed := nothing or (under(ENOUGH, *RECALL) and not elsewhere):
+        yield "evidence_missed"
     if refused:
-        return "refused" if first(*_RECALL) is None else "refused_with_evidence"
+        yield "refused" if missed or first(*RECALL) is None else "refused_with_evidence"
+        return
     claims = scored["faithfulness"].verdicts if "faithfulness" in scored else ()
-    if any(claim.stance == "contradicted" for claim in claims):
-        return "contradicted"
+    facts = scored["correctness"].verdicts if "correctness" in scored else ()
     invented = any(not c.verdict and (c.probability or 0) < _SURELY_UNSUPPORTED for c in claims)
     limit = ENOUGH if "faithfulness" in values else POOR
-    if invented or under(limit, "faithfulness", "faithfulness_confidence"):
-        return "unsupported"
-    facts = scored["correctness"].verdicts if "correctness" in scored else ()
+    if any(claim.stance == "contradicted" for claim in claims):
+        yield "contradicted"
+    elif invented or under(limit, "faithfulness", "faithfulness_confidence"):
+        yield "unsupported"
     if any(fact.stance == "contradicted" for fact in facts):
-        return "incorrect"
-    if not right and (declines == "partly" or values.get("correctness", 0) > 0):
-        return "partial"
-    if not right and under(POOR, "answer_relevancy"):
-        return "off_question"
-    if under(POOR, "correctness", "factual_correctness"):
-        return "incorrect"
+        yield "incorrect"
+    elif not right and (declines == "partly" or values.get("correctness", 0) > 0):
+        yield "partial"
+    elif not right and under(POOR, "answer_relevancy"):
+        yield "off_question"
+    elif under(POOR, "correctness", "factual_correctness"):
+        yield "incorrect"
     # Evidence that was not retrieved has no rank.
-    ranked = [name for name in _PRECISION if "context" in name or not under(ENOUGH, *_RECALL)]
-    return "ranked_low" if under(POOR, *ranked) else None
+    ranked = [name for name in PRECISION if "context" in name or not under(ENOUGH, *RECALL)]
+    if not missed and under(POOR, *ranked):
+        yield "ranked_low"

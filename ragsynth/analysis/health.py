@@ -29,6 +29,7 @@ class Health:
     estimates: tuple[Estimate, ...]
     drift: Drift | None
     notes: tuple[str, ...]
+    n_skipped: int = 0  # lines that could not be read
 
 
 def is_drawn(key: str, share: float, seed: int) -> bool:

@@ -1,41 +1,57 @@
 """Lines up two runs, question by question."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ragsynth.analysis.clusters import encode
+from ragsynth.analysis.clusters import clusters_of, encode
 from ragsynth.analysis.gate import Pairs
-from ragsynth.analysis.refusals import is_wrongly_refused
+from ragsynth.analysis.ppi import FEWEST_FOR_A_WEIGHT, corrected_pairs
+from ragsynth.analysis.rates import RATES, Row, Values, fault_rates
 from ragsynth.errors import InputError
 from ragsynth.records import Evaluation, Golden, Run, Sample, Score
+from ragsynth.settings import LOCAL
 from ragsynth.text.words import normalise
 
-FAILURE_RATE = "failure_rate"
-REFUSAL_RATE = "refusal_rate"
-RATES = (FAILURE_RATE, REFUSAL_RATE)
-
 _Scores = dict[str, Score]  # by golden
+_Tier = tuple[_Scores, _Scores]  # what one judge said before and after
 
 
 @dataclass(frozen=True)
 class Pairing:
-    goldens: tuple[Golden, ...]  # those that both runs hold
-    values: dict[str, dict[str, tuple[float, float]]]  # measure, golden: before and after
+    rows: dict[str, tuple[Row, Row]]  # by golden, with the scores that can be compared
+    values: dict[str, Values]  # by measure
+    costly: dict[str, Values]  # by metric: an LLM's scores, where it judged a share
     clusters: dict[str, str]
     notes: tuple[str, ...]
 
+    @property
+    def goldens(self) -> list[Golden]:
+        return [after.sample.golden for _, after in self.rows.values()]
+
     def family(self, goldens: Sequence[Golden]) -> list[Pairs]:
-        family = []
-        for metric, values in self.values.items():
-            ids = [golden.golden_id for golden in goldens if golden.golden_id in values]
-            base, new = np.array([values[each] for each in ids], dtype=float).reshape(-1, 2).T
-            # A fault on every question is no accident of which documents were drawn.
-            outage = metric in RATES and bool(new.all())
-            codes = encode(ids if outage else [self.clusters[each] for each in ids])
-            family.append(Pairs(metric, base, new, codes, rate=metric in RATES))
-        return family
+        return [self._pairs(metric, goldens) for metric in self.values]
+
+    def best_known(self, metric: str) -> Values:
+        return self.values[metric] | self.costly.get(metric, {})
+
+    def _pairs(self, metric: str, goldens: Sequence[Golden]) -> Pairs:
+        values, costly = self.values[metric], self.costly.get(metric, {})
+        ids = [golden.golden_id for golden in goldens if golden.golden_id in values]
+        rows = np.array([values[each] for each in ids], dtype=float).reshape(-1, 2)
+        truth = np.array([costly[each] for each in ids if each in costly], dtype=float)
+        judged = None
+        if len(truth) >= FEWEST_FOR_A_WEIGHT and (np.diff(rows).any() or np.diff(truth).any()):
+            judged = len(truth)
+        if len(truth) >= FEWEST_FOR_A_WEIGHT:
+            rows = corrected_pairs(rows, truth, np.array([each in costly for each in ids]))
+        base, new = rows.T
+        # A fault on every question is no accident of which documents were drawn.
+        outage = metric in RATES and bool(new.all())
+        codes = encode(ids if outage else [self.clusters[each] for each in ids])
+        return Pairs(metric, base, new, codes, metric in RATES, judged)
 
 
 def name_of(run: Run) -> str:
@@ -45,20 +61,25 @@ def name_of(run: Run) -> str:
 def pair(base: Evaluation, new: Evaluation) -> Pairing:
     notes: list[str] = []
     samples = _shared_samples(base, new, notes)
-    goldens = tuple(after.golden for _, after in samples.values())
     columns = _shared_columns(base, new, notes)
-    values = {
-        metric: _scored_pairs(metric, before, after, list(samples), notes)
-        for metric, (before, after) in columns.items()
-        if _applies(before, after)
-    }
-    values[FAILURE_RATE] = {
-        golden: (before.reply.error is not None, after.reply.error is not None)
+    scores: dict[tuple[str, int], list[Score]] = defaultdict(list)
+    for tier in (tier for tiers in columns.values() for tier in tiers):
+        for side, column in enumerate(tier):
+            for golden, score in column.items():
+                scores[golden, side].append(score)
+    rows = {
+        golden: (Row(before, scores[golden, 0]), Row(after, scores[golden, 1]))
         for golden, (before, after) in samples.items()
     }
-    if refusals := _refusals(samples, columns):
-        values[REFUSAL_RATE] = refusals
-    return Pairing(goldens, values, _clusters(goldens, notes), tuple(notes))
+    values, costly = {}, {}
+    for metric, (fullest, *others) in columns.items():
+        if _applies(*fullest):
+            values[metric] = _scored_pairs(metric, *fullest, list(samples), notes)
+            for tier in others:
+                costly[metric] = _scored_pairs(metric, *tier, list(values[metric]), notes)
+    values |= fault_rates(rows, new.run, notes)
+    goldens = [after.golden for _, after in samples.values()]
+    return Pairing(rows, values, costly, _clusters(goldens, notes), tuple(notes))
 
 
 def _shared_samples(
@@ -86,9 +107,8 @@ def _shared_samples(
     return shared
 
 
-def _shared_columns(
-    base: Evaluation, new: Evaluation, notes: list[str]
-) -> dict[str, tuple[_Scores, _Scores]]:
+def _shared_columns(base: Evaluation, new: Evaluation, notes: list[str]) -> dict[str, list[_Tier]]:
+    """Of two tiers, the one that saw the most questions comes first."""
     # The first release recorded no surroundings, so its runs are taken to share the other's.
     whole = base.run.servers is not None and new.run.servers is not None
     before, after = _by_fingerprint(base, whole), _by_fingerprint(new, whole)
@@ -98,8 +118,7 @@ def _shared_columns(
     for metric in (metric for metric in after if metric in before):
         alike = [(before[metric][f], s) for f, s in after[metric].items() if f in before[metric]]
         if alike:
-            # Of two tiers, the one that saw the most questions.
-            columns[metric] = max(alike, key=lambda sides: len(sides[0].keys() & sides[1].keys()))
+            columns[metric] = sorted(alike, key=_precedence, reverse=True)
         else:
             unlike.append(metric)
     if unlike:
@@ -109,6 +128,11 @@ def _shared_columns(
             "the scores cannot be compared. Add --rescore to judge both again with today's judge."
         )
     return columns
+
+
+def _precedence(tier: _Tier) -> tuple[int, bool]:
+    before, after = tier
+    return len(before.keys() & after.keys()), next(iter(after.values())).judge == LOCAL
 
 
 def _by_fingerprint(evaluation: Evaluation, whole: bool) -> dict[str, dict[str, _Scores]]:
@@ -126,7 +150,7 @@ def _applies(before: _Scores, after: _Scores) -> bool:
 
 def _scored_pairs(
     metric: str, before: _Scores, after: _Scores, goldens: Sequence[str], notes: list[str]
-) -> dict[str, tuple[float, float]]:
+) -> Values:
     both = {key: (before[key], after[key]) for key in goldens if key in before and key in after}
     if lost := sum("judge_failed" in (old.status, now.status) for old, now in both.values()):
         notes.append(f"{metric}: the judge failed on {lost} of {len(both)} pairs, left out here.")
@@ -137,40 +161,17 @@ def _scored_pairs(
     }
 
 
-def _refusals(
-    samples: Mapping[str, tuple[Sample, Sample]], columns: Mapping[str, tuple[_Scores, _Scores]]
-) -> dict[str, tuple[float, float]]:
-    """Pairs the refusals on the questions that have an answer and that both systems replied to."""
-
-    def refused(golden: str, side: int) -> bool:
-        scores = (sides[side][golden] for sides in columns.values() if golden in sides[side])
-        return is_wrongly_refused(samples[golden][side], scores)
-
-    # A target that gives contexts alone does not refuse.
-    if not all(
-        any(s[side].reply.response is not None for s in samples.values()) for side in (0, 1)
-    ):
-        return {}
-    return {
-        golden: (refused(golden, 0), refused(golden, 1))
-        for golden, (before, after) in samples.items()
-        if after.golden.answerable and before.reply.error is None and after.reply.error is None
-    }
-
-
 def _clusters(goldens: Sequence[Golden], notes: list[str]) -> dict[str, str]:
-    clusters = {golden.golden_id: golden.cluster for golden in goldens}
-    count = len(set(clusters.values()))
-    sources = {g.cluster for g in goldens if g.cluster != g.golden_id}
-    if len(sources) == 1 and len(goldens) > count and not any(g.group for g in goldens):
+    clusters = clusters_of(goldens)
+    count = len({golden.cluster for golden in goldens})
+    if len(set(clusters.values())) > count:
         notes.append(
             "The questions come from one document, so each counts by itself and the result "
             "holds for that document only."
         )
-        return {golden: golden for golden in clusters}
-    if count < min(5, len(goldens)):
+    elif count < min(5, len(goldens)):
         notes.append(
             f"The questions fall into only {count} document(s) or group(s), which is too few to "
-            "tell most changes from chance. Add questions from more."
+            "tell any but a large change from chance. Add questions from more."
         )
     return clusters

@@ -8,8 +8,9 @@ correction is weighted by how well the two agree, so a useless cheap judge does 
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ragsynth.analysis.clusters import EPSILON, encode, uncertainty
+from ragsynth.analysis.clusters import EPSILON, Floats, encode, uncertainty
 from ragsynth.analysis.intervals import Interval, bounded_interval, mean_interval
 
 # Under this many judged rows the weight is mostly noise.
@@ -54,3 +55,18 @@ def corrected_mean(
     miss = weight * spread / (plain * (1 - plain))
     variance += 0.5 * (miss / count) ** 2 * (1 - share_drawn)
     return mean, bounded_interval(mean, spread, spread / variance, df)
+
+
+def corrected_pairs(cheap: Floats, costly: Floats, judged: NDArray[np.bool_]) -> Floats:
+    """Returns rows of (before, after) whose means, and whose spread, are the corrected ones.
+
+    `costly` holds only the `judged` rows. Each of those stands for its share of all the rows.
+    """
+    guess, truth = np.diff(cheap[judged]).ravel(), np.diff(costly).ravel()
+    guess = guess - guess.mean()
+    # As if one more pair had been judged alike, so that a few changed pairs do not set the weight.
+    weight = float(np.clip((guess @ truth + 0.25) / (guess @ guess + 0.25), 0, 1))
+    errors = costly - weight * cheap[judged]
+    rows: Floats = weight * cheap + errors.mean(axis=0)
+    rows[judged] += (errors - errors.mean(axis=0)) * len(cheap) / (len(costly) - 1)
+    return rows

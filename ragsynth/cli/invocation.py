@@ -35,6 +35,7 @@ FLAGS = {
     "embedder": _flag(str, "--embedder", "The embedding model: a litellm name, or local."),
     "seed": _flag(int, "--seed", "Seeds every random choice."),
     "target": _flag(str, "--target", "The system under test: a URL, or module:function."),
+    "system": _flag(str, "--system", "A name for what is tested. Baselines and trends follow it."),
     "metrics": _flag(str, "--metrics", "Names with commas between, or default, or fast."),
     "judge_share": _flag(float, "--judge-share", "The LLM judges this share; local judges all."),
     "columns": _flag(list[str], "--column", "OURS=YOURS: the header that holds a column."),

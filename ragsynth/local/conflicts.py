@@ -3,12 +3,14 @@
 An entailment model accepts these too often: all the claim's words and digits are in the source.
 """
 
+import re
 from collections.abc import Sequence
 
 from ragsynth.local.contexts import Contexts, Sentence
 from ragsynth.local.quantities import Quantity, quantities_in
 from ragsynth.text.terms import stems
 
+_CODE = re.compile(r"(?<!\S)--[a-z]")
 _ABOUT_THE_SAME = 0.75  # the share of a claim's other words that a sentence holds
 
 
@@ -17,6 +19,8 @@ def conflicts(claim: str, passages: Contexts, chosen: Sequence[int], question: s
     read = [passages.sentences[at] for at in chosen]
     stated = quantities_in(claim)
     words = _words(f"{question} {claim}", stated)
+    if _CODE.search(claim):  # an example's values are the writer's to choose
+        return False
     return any(
         _is_altered(each, words, read, passages)
         or _is_misplaced(each, stated, f"{question} {claim}", read, passages)

@@ -11,7 +11,7 @@ from ragsynth.local.quantities import quantities_in
 from ragsynth.local.reading import Claim
 from ragsynth.local.stances import THRESHOLD, Stances, Support, as_written_in, stated, verdict_on
 from ragsynth.records import Verdict
-from ragsynth.text.answers import polarity
+from ragsynth.text.answers import polarity, with_question
 from ragsynth.text.quotes import fold
 from ragsynth.text.terms import stems
 
@@ -35,7 +35,7 @@ class Facts:
             parts = [each for each in said if self._is_part(each, fact)]
             if parts and self._share(parts, fact) >= (_THE_GIST if parts[0].question else 0.8):
                 found = Support(THRESHOLD)
-            elif parts:
+            elif parts or any(self._is_vaguer(each, fact) for each in said):
                 return Verdict("statement", fact.whole, False, found.chance, None, "absent", True)
         return verdict_on("statement", fact, found, passages)
 
@@ -90,6 +90,12 @@ class Facts:
         if claim.question is not None:
             return self._given(claim, [fact]).chance >= THRESHOLD
         return self._share([claim], fact) > 0 and features.entails(stated(fact), claim.whole) > 0
+
+    def _is_vaguer(self, claim: Claim, fact: Claim) -> bool:
+        """A short answer is true if the fact is, but says less: 'in England' for 'in Bath'."""
+        if fact.question is None or not set(stems(claim.text)) - set(stems(self.question)):
+            return False
+        return features.entails(stated(fact), with_question(self.question, claim.whole)) > 0
 
     def _share(self, claims: Sequence[Claim], fact: Claim) -> float:
         if polarity(claims[0].text) is not None:

@@ -116,7 +116,9 @@ class LocalJudge:
         def chance(claim: Claim) -> float:
             """A claim that gives a statement, and a detail more, is not wrong as a whole."""
             found = facts.chance(claim, expected)
-            gives = (facts.chance(statement, [claim]) for statement in expected)
+            words = set(stems(claim.whole))
+            near = (s for s in expected if features.share(set(stems(s.text)), words) > 0.6)
+            gives = (facts.chance(statement, [claim]) for statement in near)
             return found if found >= THRESHOLD else max([found, *gives])
 
         return (

@@ -46,6 +46,10 @@ class Quantity:
     value: float
     unit: Unit
 
+    @property
+    def digits(self) -> str:
+        return "".join(re.findall(r"\d", self.text)) or self.text
+
     def equals(self, other: "Quantity") -> bool:
         ours, theirs = self.unit, other.unit
         if {ours.category, theirs.category} & {"plain", "year"}:
@@ -93,17 +97,13 @@ def restated(claim: str, known: Sequence[Quantity]) -> str:
     text = plain = unicodedata.normalize("NFKC", claim)
     for ours in reversed(quantities_in(claim)):
         same = [each for each in known if ours.equals(each) and _is_like(ours, each)]
-        if same and all(_digits(each.text) != _digits(ours.text) for each in same):
+        if same and all(each.digits != ours.digits for each in same):
             text = text[: ours.start] + same[0].text + text[ours.start + len(ours.text) :]
     return claim if text == plain else text
 
 
 def _is_like(ours: Quantity, theirs: Quantity) -> bool:
     return ours.unit.category == theirs.unit.category
-
-
-def _digits(text: str) -> str:
-    return "".join(re.findall(r"\d", text))
 
 
 def _dates(text: str) -> Iterator[Quantity]:
@@ -134,6 +134,8 @@ def _amounts(text: str) -> Iterator[Quantity]:
     for (start, end), number in number_spans(text):
         if re.search(r"[A-Za-z]-?\Z", text[max(0, start - 2) : start]) and not _money(text, start):
             continue  # a part of a name, such as KB-2210
+        if re.match(r"\(\w\)", text[end : end + 3]):
+            continue  # a section of a law, such as 401(k)
         value, unit = float(number), _PLAIN
         if before := _money(text, start):
             start, unit = before

@@ -15,11 +15,13 @@ from ragsynth.local import nli
 from ragsynth.local.hub import ENGLISH, MULTILINGUAL
 from ragsynth.protocols import Vectors
 from ragsynth.records import digest
+from ragsynth.text.refusals import is_plain_refusal
 from ragsynth.text.words import HAS_CJK
 
 Role = Literal["claim", "decline", "small_talk", "referral"]
 ROLES: tuple[Role, ...] = get_args(Role)
 _DEPTH = 8
+_JAPANESE_END = 44  # characters; Japanese says what it does at the end
 
 
 @lru_cache(maxsize=16_384)
@@ -33,8 +35,12 @@ def language_of(sentence: str) -> str:
 
 
 def meaning(sentence: str) -> Vectors:
-    model = MULTILINGUAL if language_of(sentence) == "ja" else ENGLISH
-    return nli.meaning(model, sentence, _DEPTH)
+    """The last number tells of the plain wording of a refusal, which is one sign among the rest."""
+    if language_of(sentence) == "ja":
+        state = nli.meaning(MULTILINGUAL, sentence[-_JAPANESE_END:], _DEPTH)
+    else:
+        state = nli.meaning(ENGLISH, sentence, _DEPTH)
+    return np.append(state, np.float32(is_plain_refusal(sentence)))
 
 
 @cache

@@ -12,8 +12,9 @@ _PROMPT = Prompt(
     "questions",
     """
 Write three questions to which `response` would be the direct answer, in its language.
-`noncommittal` is true only if the response answers nothing: it evades, or says that it does not
-know. An answer to one part, a bare answer, or a rule such as "we cannot do that" is committal.
+`noncommittal` is true only if the response answers nothing: it evades, hands over to a person, or
+says that it does not know. An answer to one part, a bare answer, or a rule such as "we cannot do
+that" is committal.
 Reply: {"questions": ["...", "...", "..."], "noncommittal": false}""",
 )
 

@@ -1,13 +1,11 @@
 """Sorts a provider's errors by what can be done about them."""
 
 import re
-import time
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 from ragsynth.errors import InputError, ModelFailure, RagsynthError, Stopped, TooLong
 from ragsynth.models.providers import litellm
 from ragsynth.settings.secrets import scrub
+from ragsynth.text.headers import retry_after
 
 _QUOTA = re.compile(r"insufficient.quota|exceeded your current quota|credit balance", re.I)
 _TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens", re.I)
@@ -55,9 +53,4 @@ def _own_cause(error: BaseException | None) -> RagsynthError | None:
 def _retry_after(error: Exception) -> float | None:
     response = getattr(error, "response", None)
     headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", {})
-    value = next((v for k, v in headers.items() if k.lower() == "retry-after"), "")
-    with suppress(ValueError):
-        return max(0.0, float(value))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    return None
+    return retry_after(headers)

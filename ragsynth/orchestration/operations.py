@@ -1,16 +1,13 @@
-"""Whole jobs for a flow, and its gate and alerts."""
+"""Whole jobs for a flow, and its gate."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
-from prefect.events import emit_event
-from prefect.runtime import flow_run
 
-from ragsynth.errors import GateFailed, RagsynthError
+from ragsynth.errors import GateFailed
 from ragsynth.orchestration import stages
 from ragsynth.orchestration.stages import as_task, host, published
 from ragsynth.pipeline import baseline, report, staleness
@@ -20,9 +17,7 @@ from ragsynth.pipeline.results import Incomplete
 from ragsynth.report.comparison import comparison_markdown
 from ragsynth.report.health import health_markdown
 from ragsynth.settings import Settings
-from ragsynth.settings.secrets import scrub
 from ragsynth.store.store import open_store
-from ragsynth.target.webhook import check_webhook, notify
 
 
 def build(corpus: str, name: str, size: int, settings: Settings, *, extend: bool = False) -> str:
@@ -86,24 +81,3 @@ def monitor(traffic: str, settings: Settings) -> str | None:
     level = logging.INFO if health.status == "healthy" else logging.WARNING
     get_run_logger().log(level, "%s", health.headline)
     return health.run_id
-
-
-@contextmanager
-def alerting(settings: Settings) -> Iterator[None]:
-    """Whatever fails inside is announced once, by event and webhook, and still fails the flow."""
-    check_webhook(settings.webhook)
-    try:
-        yield
-    except Exception as error:
-        message = scrub(str(error))
-        run_id = error.run_id if isinstance(error, RagsynthError) else None
-        emit_event(
-            event=f"ragsynth.{error.kind if isinstance(error, GateFailed) else 'failure'}",
-            resource={"prefect.resource.id": f"ragsynth.run.{run_id or flow_run.id}"},
-            payload={"message": message, "run_id": run_id},
-        )
-        if settings.webhook and (
-            problem := notify(settings.webhook, f"{flow_run.flow_name}: {message}")
-        ):
-            get_run_logger().error("The webhook was not notified: %s", problem)
-        raise

@@ -1,6 +1,7 @@
 """A Prefect server, the pool, the deployments and a worker, all on loopback."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -80,6 +81,8 @@ def stack(port: int) -> Iterator[Running]:
         deployed = subprocess.run(deploy, env=environment, capture_output=True, text=True)
         if deployed.returncode:
             raise InputError(f"`prefect deploy --all` failed:\n{deployed.stdout}{deployed.stderr}")
+        for note in re.findall(r"A schedule is paused.*", deployed.stderr):
+            log.warning("%s", note)
         yield running
 
 

@@ -28,22 +28,28 @@ def compare(
     """Each run is an id, a label or the path of an exported run."""
     if not new:
         raise InputError("Name at least one run to compare with the base.")
+    (first, *others), notes = comparable(base, new, settings, rescore=rescore)
+    return compare_runs(first, others, settings.compare, by, notes)
+
+
+def comparable(
+    base: str, new: Sequence[str], settings: Settings, *, rescore: bool = False
+) -> tuple[list[Evaluation], list[str]]:
+    """Returns the runs, the base first, as one judge scores them, and notes on them."""
     store = open_store(settings)
     runs = [load_evaluation(reference, store) for reference in (base, *new)]
+    passed_over = [_passed_over(*each, store) for each in zip((base, *new), runs, strict=True)]
+    if fault := next(filter(None, passed_over[1:]), None):
+        raise InputError(f"{fault} To compare an earlier or a failed run, name it by its id.")
     if rescore:
         judging = settings.model_copy(update={"metrics": settings.metrics or _metrics_of(runs)})
         for at, run in enumerate(runs):
             runs[at], usage = _rescored(run, judging)
             judging = usage.taken_from(judging)
-    return compare_evaluations(runs, settings, by)
-
-
-def compare_evaluations(
-    runs: Sequence[Evaluation], settings: Settings, by: str | None = None
-) -> Comparison:
-    """The first run is the base."""
-    (base, *new), notes = brought_up_to_date(runs, settings)
-    return compare_runs(base, new, settings.compare, by, notes)
+    runs, notes = brought_up_to_date(runs, settings)
+    if passed_over[0]:
+        notes.insert(0, f"{passed_over[0]} The base is the earlier run {runs[0].run.run_id}.")
+    return runs, notes
 
 
 def load_evaluation(reference: str | None, store: Store) -> Evaluation:
@@ -59,6 +65,15 @@ def load_evaluation(reference: str | None, store: Store) -> Evaluation:
             return read_run(path)  # which says what is wrong with the file
         raise
     return store.evaluation(run.run_id)
+
+
+def _passed_over(reference: str, found: Evaluation, store: Store) -> str | None:
+    """Says so if a label's newest ended run is not the complete one that was found for it."""
+    later = store.failed_since(found.run) if reference == found.run.label else None
+    if later is None:
+        return None
+    reason = (later.reason or "").rstrip(".")
+    return f"The newest run labelled '{reference}', {later.run_id}, {later.status}: {reason}."
 
 
 def _metrics_of(runs: Sequence[Evaluation]) -> tuple[str, ...]:

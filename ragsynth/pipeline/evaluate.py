@@ -9,6 +9,7 @@ from functools import partial
 from itertools import groupby, islice
 from typing import Any
 
+from ragsynth.analysis.clusters import clusters_of
 from ragsynth.analysis.diagnosis import diagnose
 from ragsynth.analysis.estimates import estimate
 from ragsynth.errors import InputError, Stopped
@@ -84,7 +85,7 @@ def ask_target(job: Job, goldens: Collection[Golden]) -> Batches[Sample]:
     # A wrong address or field name is one message, not a row for each question.
     trial = [sample.reply for sample in job.runner.workers.run(stage, [*islice(goldens, _TRIAL)])]
     if (faults := {reply.fault for reply in trial}) == {"mapping"}:
-        job.work.remove("run")  # it would resume with the same settings
+        job.commit({}, "failed", trial[0].error)  # it would resume with the same settings
         raise InputError(trial[0].error)
     if faults == {"unreachable"}:
         job.coordinator.forget_replies()
@@ -112,13 +113,12 @@ def judge_replies(job: Job, samples: Samples, own: OwnMetrics | None = None) -> 
 
 
 def save_scores(job: Job, judged: Judged) -> ScoreResult:
-    clusters: dict[str, str] = {}
+    clusters = clusters_of(sample.golden for sample in judged.samples)
     diagnoses: list[Diagnosis] = []
     failures: Counter[str] = Counter()
     why_not: dict[str, str | None] = {}
     by_golden = (list(rows) for _, rows in groupby(judged.scores, lambda score: score.golden_id))
     for sample, rows in zip(judged.samples, by_golden, strict=True):
-        clusters[sample.golden.golden_id] = sample.golden.cluster
         why_not |= {r.metric: r.reason for r in rows if r.status == "not_applicable"}
         diagnoses += filter(None, [diagnose(sample, rows)])
         failures.update([f"{r.status}: {r.reason}" for r in rows if "failed" in r.status][:1])
@@ -155,13 +155,12 @@ def start_evaluation(
     **fields: Any,
 ) -> Iterator[Job]:
     golden_set = open_store(settings).golden_set(name)
-    target = open_target(settings.target, function)
     shown = masked(settings.target).url
     if function:
         shown = f"python:{getattr(function, '__qualname__', type(function).__name__)}"
     fields |= {"dataset": golden_set.name, "version": golden_set.version, "target": shown}
     new = unstarted(settings, "evaluate", **fields)
-    new.worker.target = target
+    new.worker.target = open_target(settings.target, function, new.coordinator.halt)
     require_ready(new, own)
     warn_if_stale(golden_set, settings)
     asked = len(golden_set.goldens), golden_set.name, golden_set.version

@@ -23,7 +23,7 @@ from ragsynth.text.prompts import read_prompts
 # These say how hard to push and not what to compute, so a resumed run takes them afresh.
 _TAKEN_AFRESH = {
     *("outputs", "max_calls", "max_cost", "prices", "requests_per_minute", "concurrency"),
-    *("timeout", "retries", "runner", "webhook", "device"),
+    *("timeout", "retries", "runner", "webhook", "webhook_format", "device"),
 }
 
 
@@ -71,6 +71,8 @@ def unstarted(settings: Settings, kind: RunKind = "score", **fields: Any) -> Job
     now = datetime.now(UTC)
     run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     stored = _storable(settings).model_dump_json()
+    if kind in ("evaluate", "score", "monitor"):
+        fields["system"] = settings.system or fields.get("system")
     run = Run(run_id, kind, "running", now, settings=stored, ragsynth_version=version(), **fields)
     return Job(replace(run, servers={}), settings)
 
@@ -144,8 +146,11 @@ def _ended(job: Job, error: BaseException) -> BaseException:
     elif isinstance(error, OSError):
         error = Stopped(f"Cannot go on: {error}.")
     if job.work.has("run"):
-        expected = isinstance(error, RagsynthError)
-        run = replace(job.run, status="stopped" if expected else "failed", reason=scrub(str(error)))
+        # What is no Exception comes from outside, as when Prefect cancels a flow run.
+        is_bug = isinstance(error, Exception) and not isinstance(error, RagsynthError)
+        reason = str(error) if isinstance(error, Exception) else "Cancelled."
+        reason = scrub(reason or type(error).__name__)
+        run = replace(job.run, status="failed" if is_bug else "stopped", reason=reason)
         with suppress(OSError):  # on a full disk; the run then shows as interrupted
             job.work.put("run", [run])
         if isinstance(error, RagsynthError):

@@ -57,6 +57,7 @@ def monitor(log: Path, settings: Settings, *, host: Host = HERE) -> Health:
         estimates=estimates,
         drift=measure_drift(questions, golden_set) if golden_set else None,
         notes=tuple(notes),
+        n_skipped=len(traffic.skipped),
     )
 
 
@@ -74,6 +75,8 @@ def _metrics(asked: Sequence[str]) -> tuple[str, ...]:
 
 
 def _notes(traffic: Traffic, estimates: Sequence[Estimate]) -> Iterator[str]:
+    if traffic.skipped:
+        yield f"{len(traffic.skipped)} bad lines were skipped. The first: {traffic.skipped[0]}"
     if traffic.newest and traffic.newest < traffic.since:
         yield f"The newest row of the log is from {traffic.newest:%Y-%m-%d %H:%M} UTC."
     if traffic.n_without_zone:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from ragsynth.models.gateway import ModelCall
 from ragsynth.pipeline.coordinator import Coordinator
 from ragsynth.pipeline.worker import Worker
-from ragsynth.progress import progress
+from ragsynth.progress import log, progress
 from ragsynth.protocols import Answer, Item, Stage
 from ragsynth.records import digest
 from ragsynth.store.work import Batches, Work, batched, content_hash
@@ -72,7 +72,11 @@ class Runner:
                         break
                     futures.append(lanes.submit(run, batch))
                 names = [future.result() for future in futures]
-            except BaseException:
+            except BaseException as error:
+                if isinstance(error, KeyboardInterrupt):
+                    log.info(
+                        "Stopping. Model calls in flight are awaited, since they are paid for."
+                    )
                 halt.set()
                 raise
         if errors:

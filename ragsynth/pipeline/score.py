@@ -30,6 +30,7 @@ def samples_in(source: str, settings: Settings) -> tuple[Iterable[Sample], dict[
 
 def inherited_from(run: Run) -> dict[str, Any]:
     fields = {name: getattr(run, name) for name in ("dataset", "version", "target", "meta")}
+    fields["system"] = run.system
     return {"source": run.run_id, **fields}
 
 

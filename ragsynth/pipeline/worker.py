@@ -78,7 +78,9 @@ class Worker:
                     "The target's settings held a secret, which was not stored. Give the same "
                     "settings again; better, write the secret as ${VARIABLE}."
                 )
-            target = self.target = self.target or open_target(self.settings.target, None)
+            target = self.target = self.target or open_target(
+                self.settings.target, None, self._halt
+            )
         reply = target.ask(golden.user_input)
         self._coordinator.save_reply(Sample(golden, reply))
         return reply

@@ -1,18 +1,20 @@
 """Finds where to mark a response's unsupported claims, and the evidence in a context."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 
 from ragsynth.text.quotes import Haystack, fold
 from ragsynth.text.sentences import Span, sentence_spans, sentences
 from ragsynth.text.words import tokens
 
-# Letters and digits of a quote that must stand at a context's edge to count as a part of it.
+# Bytes of a quote's letters and digits that must stand in a context to count as a part of it.
 _SHORTEST_PART = 12
 
 
-def claim_spans(response: str, claims: Iterable[str]) -> list[Span]:
+def claim_spans(response: str, claims: Sequence[str]) -> list[Span]:
     """A judge may reword a claim: then the sentence that holds most of its words is marked."""
+    if not claims:
+        return []
     haystack = Haystack(response)
     spans = (haystack.find(claim) or _closest_sentence(response, claim) for claim in claims)
     return [span for span in spans if span]
@@ -48,12 +50,13 @@ def _closest_sentence(response: str, claim: str) -> Span | None:
 
 def _parts(context: Haystack, quote: str) -> list[Span]:
     """Finds what a chunker left of the quote: whole sentences, or a piece at the context's edge."""
-    whole = [s for s in sentences(quote) if len(fold(s)) >= _SHORTEST_PART]
-    spans = [span for sentence in whole for span in context.find_all(sentence)]
     folded = fold(quote)
-    edges = (context.folded[:_SHORTEST_PART], context.folded[-_SHORTEST_PART:])
-    if any(len(edge) == _SHORTEST_PART and edge in folded for edge in edges):
+    least = max(1, round(_SHORTEST_PART * len(folded) / max(1, len(folded.encode()))))
+    whole = [s for s in sentences(quote) if len(fold(s)) >= least]
+    spans = [span for sentence in whole for span in context.find_all(sentence)]
+    edges = (context.folded[:least], context.folded[-least:])
+    if any(len(edge) == least and edge in folded for edge in edges):
         match = SequenceMatcher(None, context.text, quote, autojunk=False).find_longest_match()
-        if match.size >= _SHORTEST_PART:
+        if match.size >= least:
             spans.append((match.a, match.a + match.size))
     return spans

@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ragsynth.analysis.clusters import clusters_of
+from ragsynth.analysis.diagnosis import ENOUGH, POOR
 from ragsynth.analysis.estimates import estimate, leading
+from ragsynth.analysis.losses import NewFault
 from ragsynth.analysis.slices import column_names, split
-from ragsynth.records import Diagnosis, Estimate, Evaluation, Measure, Score
+from ragsynth.records import Estimate, Evaluation, Measure, Score
 from ragsynth.report.blocks import MISSING, Table, interval, number
 
-CORRECT_FROM = 0.5
+CORRECT_FROM = {"correctness": ENOUGH, "factual_correctness": POOR}
 ROWS_SHOWN = 15
 
 _USUAL_COLUMNS = {"before": "Before filtering", "after": "In the set", "target": "Aim"}
@@ -26,22 +29,35 @@ _CARD_COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Fix:
-    example: Diagnosis
-    count: int
-
-
-@dataclass(frozen=True)
 class Breakdown:
     column: str
     n_values: int
     rows: list[tuple[str, int, Mapping[str, Estimate]]]  # the lowest-scoring values first
 
 
-def fixes(evaluation: Evaluation) -> list[Fix]:
-    examples = {diagnosis.cause: diagnosis for diagnosis in evaluation.diagnoses}
-    counts = Counter(diagnosis.cause for diagnosis in evaluation.diagnoses)
-    return [Fix(examples[cause], count) for cause, count in counts.most_common()]
+def fixes(evaluation: Evaluation) -> list[NewFault]:
+    """With no baseline, every fault is new."""
+    counts = Counter((each.stage, each.cause, each.advice) for each in evaluation.diagnoses)
+    return [NewFault(*fault, count) for fault, count in counts.most_common()]
+
+
+def blame(faults: Sequence[NewFault]) -> str:
+    """Says in a sentence which stage the questions that fell are down to."""
+    counts = Counter[str]()
+    for fault in faults:
+        counts[fault.stage] += fault.questions
+    if not counts:
+        return "No question fell by much."
+    names = {"target": "the target's replies", "your own": "a metric of your own"}
+    (stage, most), *others = ((names.get(s, s), n) for s, n in counts.most_common())
+    fell = f"{counts.total():,} question{'s' * (counts.total() > 1)} fell"
+    if not others:
+        return f"{fell}, because of {stage}."
+    return (
+        f"{fell}: {most:,} because of {stage}, "
+        + ", ".join(f"{n:,} of {s}" for s, n in others)
+        + "."
+    )
 
 
 def stages(evaluation: Evaluation) -> dict[str, int]:
@@ -51,12 +67,14 @@ def stages(evaluation: Evaluation) -> dict[str, int]:
 
 
 def share_correct(evaluation: Evaluation) -> Estimate | None:
+    scored = {each.metric for each in evaluation.estimates}
+    metric = next((name for name in CORRECT_FROM if name in scored), "")
     passes = (
-        score if score.value is None else replace(score, value=float(score.value >= CORRECT_FROM))
-        for score in evaluation.scores
-        if score.metric == "factual_correctness"
+        s if s.value is None else replace(s, value=float(s.value >= CORRECT_FROM[metric]))
+        for s in evaluation.scores
+        if s.metric == metric
     )
-    found = leading(estimate(passes, _clusters(evaluation))).get("factual_correctness")
+    found = leading(estimate(passes, _clusters(evaluation))).get(metric)
     return found if found and found.mean is not None else None
 
 
@@ -123,4 +141,4 @@ def _overall(estimates: Mapping[str, Estimate]) -> float:
 
 
 def _clusters(evaluation: Evaluation) -> dict[str, str]:
-    return {sample.golden.golden_id: sample.golden.cluster for sample in evaluation.samples}
+    return clusters_of(sample.golden for sample in evaluation.samples)

@@ -11,6 +11,7 @@ from ragsynth.report.blocks import Block, Heading, Paragraph, Table, one_line
 
 _STYLES = {
     "regressed": "bold red",
+    "past a limit": "bold red",
     "alert": "bold red",
     "inconclusive": "yellow",
     "warning": "yellow",

@@ -1,16 +1,22 @@
 """[compare] and [monitor]: when a result is bad enough to fail."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ragsynth.settings.section import Section
+from ragsynth.settings.section import Section, Table
 
 
 class CompareSettings(Section):
     tolerance: float = Field(default=0.05, ge=0, le=1)
     strict: bool = False
     rule: Literal["test", "threshold"] = "test"
+    floor: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], Table] = Field(
+        default_factory=dict
+    )
+    max_latency_ms: float | None = Field(default=None, gt=0)
+    max_context_chars: float | None = Field(default=None, gt=0)
+    budget: int | None = Field(default=None, ge=1)  # characters of context, for a ranking
 
 
 class MonitorSettings(Section):

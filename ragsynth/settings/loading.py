@@ -4,6 +4,7 @@ import difflib
 import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,21 @@ def load_settings(config: Path | str | None = None, /, **flags: Any) -> Settings
     from_file = _read_file(config)
     from_variables = _read_variables(mentioned=f"{from_file}{flags}")
     return check_settings(merge(from_file, from_variables, flags))
+
+
+def alert_settings(config: Path | str | None) -> Settings:
+    """Returns the webhook's settings alone, as far as they can be read from a broken whole."""
+    found: dict[str, Any] = {}
+    with suppress(OSError, ValueError):
+        # Line by line, as the rest of the file may be no TOML.
+        for line in Path(config or DEFAULT_FILE).read_text("utf-8-sig", "replace").splitlines():
+            with suppress(tomllib.TOMLDecodeError):
+                found |= tomllib.loads(line)
+    settings = Settings()
+    for name in ("webhook", "webhook_format"):
+        if isinstance(value := os.environ.get(PREFIX + name.upper()) or found.get(name), str):
+            settings = settings.model_copy(update={name: value})
+    return settings
 
 
 def check_settings(values: Mapping[str, Any]) -> Settings:

@@ -39,6 +39,7 @@ class Settings(Section):
     prices: Annotated[dict[str, Price], Table] = Field(default_factory=dict)
     cache: bool = True
 
+    system: str | None = Field(None, min_length=1)
     metrics: Names = ()
     judge_share: float | None = Field(None, gt=0, le=1)
     evidence_rank: int | None = Field(None, ge=1)
@@ -51,6 +52,7 @@ class Settings(Section):
     batch_size: int = Field(50, ge=1)
     runner: str = Field("threads", pattern=r"^(threads|dask|(tcp|tls)://.+)$")
     webhook: str | None = None
+    webhook_format: Literal["auto", "slack", "teams"] = "auto"
 
     target: TargetSettings = TargetSettings()
     corpus: CorpusSettings = CorpusSettings()

@@ -16,6 +16,7 @@ class TargetSettings(Section):
     url: str | None = None  # an http(s) URL, or module:function
     concurrency: int = Field(4, ge=1, le=512)
     timeout: float = Field(120, gt=0, le=86_400)  # seconds, for the whole reply
+    retries: int = Field(3, ge=0, le=10)  # after a 429, 502 or 503
     max_reply_mb: float = Field(20, gt=0)
 
     method: Annotated[Literal["POST", "GET", "PUT", "PATCH"], _Upper] = "POST"
@@ -27,4 +28,5 @@ class TargetSettings(Section):
     contexts: str | None = None
     ids: str | None = None
     error: str | None = None
+    cost: str | None = None
     ranked: bool = True

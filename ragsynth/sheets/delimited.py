@@ -24,7 +24,7 @@ def read(path: Path, header: Header) -> Iterator[Row]:
     text = whole_text(path)
     csv.field_size_limit(MAX_BYTES)
     separator = _separator(text, header)
-    return header.rows_of_grid(str(path), _grid(path, text, separator))
+    return header.rows_of_grid(str(path), _grid(path, text, separator, header))
 
 
 def write_csv(path: Path, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -49,7 +49,7 @@ def _separator(text: str, header: Header) -> str:
     return _NO_SEPARATOR if len(rows[best]) == 1 and header.fit(rows[best])[0] else best
 
 
-def _grid(path: Path, text: str, separator: str) -> Iterator[list[str]]:
+def _grid(path: Path, text: str, separator: str, header: Header) -> Iterator[list[str]]:
     lines = io.StringIO(text, newline="")
     rows: list[list[str]] = []
     try:
@@ -59,11 +59,14 @@ def _grid(path: Path, text: str, separator: str) -> Iterator[list[str]]:
         unquoted = [line.split("\t") for line in re.split(r"\r\n|\r|\n", text)]
         widths = {len(cells) for cells in unquoted if cells != [""]}
         if separator != "\t" or len(widths) > 1:
-            raise InputError(
+            error = InputError(
                 f"{path}, row {len(rows) + 1}: a cell opens with a quote that does not close at "
                 'its end. Put quotes around the whole cell, and double those inside it ("").'
-            ) from None
-        rows = unquoted
+            )
+            header.reject(error)
+            rows += [[], *csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+        else:
+            rows = unquoted
     for cells in rows:
         yield [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
 

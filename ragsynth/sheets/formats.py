@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ragsynth.errors import InputError
 from ragsynth.sheets import delimited, json_rows, parquet, workbook
 from ragsynth.sheets.cells import plain
-from ragsynth.sheets.rows import Header, Row
+from ragsynth.sheets.rows import Header, Row, Skipped
 from ragsynth.store.atomic import replacing
 
 
@@ -30,19 +30,22 @@ _FORMATS = {
 
 
 def read_rows(
-    path: Path | str, expected: Collection[str], columns: Mapping[str, str] = {}
+    path: Path | str,
+    expected: Collection[str],
+    columns: Mapping[str, str] = {},
+    skipped: Skipped = None,
 ) -> Iterator[Row]:
     """Returns the rows that are not empty; a file with none yields none.
 
     Columns named in `expected` find the header and get exactly those names, however the file
-    spells them. `columns` maps our name to the file's header.
+    spells them. `columns` maps our name to the file's header. Bad rows go to `skipped`, if given.
     """
     path = Path(path)
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}. Check the path.")
     try:
-        yield from _format(path).read(path, Header(expected, columns))
+        yield from _format(path).read(path, Header(expected, columns, skipped))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 

@@ -23,17 +23,17 @@ Records = Iterator[tuple[str, Any]]
 def read_json(path: Path, header: Header) -> Iterator[Row]:
     text = whole_text(path)
     # pandas and Hugging Face datasets write JSON Lines under the name .json.
-    records = _lines(path, _split(text)) if _LINE_OF_JSONL.match(text) else None
+    records = _lines(path, _split(text), header) if _LINE_OF_JSONL.match(text) else None
     return header.rows_of_records(str(path), records or _document(path, text, header))
 
 
 def read_jsonl(path: Path, header: Header) -> Iterator[Row]:
-    if path.stat().st_size >= _STREAM_FROM:
-        records = _lines(path, _stream(path))
+    if path.stat().st_size >= _STREAM_FROM or (header.skips and _is_utf8_log(path)):
+        records = _lines(path, _stream(path, header), header)
     elif _SPANS_LINES.match(text := whole_text(path)):
         records = _document(path, text, header)
     else:
-        records = _lines(path, _split(text))
+        records = _lines(path, _split(text), header)
     return header.rows_of_records(str(path), records)
 
 
@@ -58,7 +58,15 @@ def _split(text: str) -> Iterable[str]:
     return io.StringIO(text, newline=None)
 
 
-def _stream(path: Path) -> Iterator[str]:
+def _is_utf8_log(path: Path) -> bool:
+    """A line that was cut inside a character must not change how the whole file is decoded."""
+    lines = path.read_bytes().splitlines()
+    foreign = [line for line in lines if not line.isascii()]
+    whole = sum("\ufffd" not in line.decode(errors="replace") for line in foreign)
+    return len(foreign) > whole > 0 and lines[-1].startswith(b"{")
+
+
+def _stream(path: Path, header: Header) -> Iterator[str]:
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_BYTES + 1), b""), start=1):
             if len(line) > MAX_BYTES:
@@ -69,15 +77,18 @@ def _stream(path: Path) -> Iterator[str]:
             try:
                 yield line.decode()
             except UnicodeDecodeError:
-                raise InputError(
-                    f"{path}, line {number} is not UTF-8. Save the file as UTF-8."
-                ) from None
+                cause = "is not UTF-8. Save the file as UTF-8."
+                header.reject(InputError(f"{path}, line {number} {cause}"))
+                yield ""
 
 
-def _lines(path: Path, lines: Iterable[str]) -> Records:
+def _lines(path: Path, lines: Iterable[str], header: Header) -> Records:
     for number, line in enumerate(lines, start=1):
         if text := line.strip().lstrip("\ufeff"):
-            yield f"{path}, line {number}", _parse(path, text, number)
+            try:
+                yield f"{path}, line {number}", _parse(path, text, number)
+            except InputError as error:
+                header.reject(error)
 
 
 def _parse(path: Path, text: str, first_line: int = 1) -> Any:

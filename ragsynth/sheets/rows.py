@@ -12,6 +12,7 @@ from ragsynth.errors import InputError
 from ragsynth.sheets.cells import as_text, is_empty, plain, tidy
 
 TITLE_ROWS = 50  # how far down the header may stand
+Skipped = list[InputError] | None
 _PANDAS_INDEX = re.compile(r"Unnamed: 0|__index_level_0__")
 
 
@@ -40,12 +41,25 @@ def header_key(header: str) -> str:
 class Header:
     """Gives the expected columns our names. The others keep the user's."""
 
-    def __init__(self, expected: Collection[str], columns: Mapping[str, str]) -> None:
+    def __init__(
+        self, expected: Collection[str], columns: Mapping[str, str], skipped: Skipped = None
+    ) -> None:
+        self._skipped = skipped
         self._expected = {header_key(name): name for name in expected}
         self._mapped = {
             header_key(theirs) or theirs: (self._expected.get(header_key(ours), ours), theirs)
             for ours, theirs in columns.items()
         }
+
+    @property
+    def skips(self) -> bool:
+        return self._skipped is not None
+
+    def reject(self, error: InputError) -> None:
+        """A bad row of a log is counted, and one of any other file is an error."""
+        if self._skipped is None:
+            raise error from None
+        self._skipped.append(error)
 
     def fit(self, cells: Sequence[Any]) -> tuple[int, int]:
         """Returns how much a row looks like the header: the names that it holds, then its width."""
@@ -74,10 +88,12 @@ class Header:
                 continue
             where = f"{source}, row {number}"
             if len(cells) > max(usual, len(names)) or not all(map(is_empty, cells[len(names) :])):
-                raise InputError(
+                error = InputError(
                     f"{where}, column {len(names) + 1}: the row has more cells than the header. "
                     "Put quotes around any cell that holds the separator, or name the column."
                 )
+                self.reject(error)
+                continue
             yield _row(where, names, cells[: len(names)])
 
     def rows_of_records(self, source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Row]:
@@ -86,7 +102,8 @@ class Header:
         names: list[str] = []
         for where, record in records:
             if not isinstance(record, Mapping):
-                raise InputError(f"{where} is not an object of column names and values.")
+                self.reject(InputError(f"{where} is not an object of column names and values."))
+                continue
             if list(record) != keys:
                 keys = list(record)
                 names = self._names(where, [as_text(key) for key in keys])

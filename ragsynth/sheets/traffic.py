@@ -5,11 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 
+from ragsynth.errors import InputError
 from ragsynth.records import Sample, digest
 from ragsynth.sheets import Row, read_rows
 from ragsynth.sheets.cells import as_text
@@ -36,24 +37,39 @@ class Traffic:
     n_future: int = 0
     n_without_zone: int = 0
     newest: datetime | None = None
+    skipped: list[InputError] = field(default_factory=list)
 
     def samples(self) -> Iterator[Sample]:
+        """Bad lines are skipped and counted. A log that is mostly such is an error."""
         repeats: Counter[str] = Counter()
-        for row in read_rows(self.path, EXPECTED, self.columns):
-            time = self._counted(_timestamp(row))
-            if not self.since <= time <= self.until + _SKEW:
+        good = 0
+        for row in read_rows(self.path, EXPECTED, self.columns, self.skipped):
+            try:
+                sample = self._sample(row, repeats)
+            except InputError as error:
+                self.skipped.append(error)
                 continue
-            fields = RowFields(row, SAMPLE_FIELDS, row.values)
-            golden, reply = fields.golden(), fields.reply()
-            # With the time in its id, a popular question is not drawn either always or never.
-            name = fields.own_id or digest(time, golden.user_input, reply.response)
-            repeats[name] += 1
-            if repeats[name] > 1 and fields.own_id:
-                raise row.problem("id", f"the id '{name}' is repeated. Give each row its own.")
-            if repeats[name] > 1:
-                name = f"{name}-{repeats[name]}"
-            tags = {**golden.tags, "timestamp": time.isoformat()}
-            yield Sample(replace(golden, golden_id=name, tags=tags), reply)
+            good += 1
+            if sample:
+                yield sample
+        if len(self.skipped) > good:
+            raise self.skipped[0]
+
+    def _sample(self, row: Row, repeats: Counter[str]) -> Sample | None:
+        time = self._counted(_timestamp(row))
+        if not self.since <= time <= self.until + _SKEW:
+            return None
+        fields = RowFields(row, SAMPLE_FIELDS, row.values)
+        golden, reply = fields.golden(), fields.reply()
+        # With the time in its id, a popular question is not drawn either always or never.
+        name = fields.own_id or digest(time, golden.user_input, reply.response)
+        repeats[name] += 1
+        if repeats[name] > 1 and fields.own_id:
+            raise row.problem("id", f"the id '{name}' is repeated. Give each row its own.")
+        if repeats[name] > 1:
+            name = f"{name}-{repeats[name]}"
+        tags = {**golden.tags, "timestamp": time.isoformat()}
+        return Sample(replace(golden, golden_id=name, tags=tags), reply)
 
     def _counted(self, time: datetime) -> datetime:
         self.n_rows += 1

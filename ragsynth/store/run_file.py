@@ -1,10 +1,12 @@
 """An exported run: one file that holds an Evaluation, to commit as a baseline.
 
-It is a header and one record for each question, so that a diff shows the questions that changed.
+All that differs between two runs of one system is on the first line. A line follows for each mean,
+each question and each text that is needed twice, so that a diff shows what changed.
 """
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,22 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter, ValidationError
 
 from ragsynth.errors import InputError
-from ragsynth.records import Diagnosis, Estimate, Evaluation, Golden, Reply, Run, Sample, Score
+from ragsynth.records import (
+    Diagnosis,
+    Estimate,
+    Evaluation,
+    Golden,
+    Reply,
+    Run,
+    Sample,
+    Score,
+    digest,
+)
 from ragsynth.store.atomic import atomic
 from ragsynth.text.decoding import decode
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_LISTS = ("estimates", "questions", "texts")
 SUFFIXES = (".json", ".jsonl", ".parquet")
 
 
@@ -52,11 +65,11 @@ def write_run(path: Path, evaluation: Evaluation) -> None:
         for s in evaluation.samples
     )
     whole = _File(FORMAT_VERSION, evaluation.run, evaluation.estimates, len(questions), questions)
-    content = TypeAdapter(_File).dump_python(whole, mode="json")
+    content = _packed(TypeAdapter(_File).dump_python(whole, mode="json", exclude_defaults=True))
     try:
         with atomic(path) as file:
             if suffix == ".json":
-                file.write(json.dumps(content, ensure_ascii=False, indent=1).encode() + b"\n")
+                file.write(_document(content).encode())
             elif suffix == ".jsonl":
                 file.writelines(line.encode() + b"\n" for line in _lines(content))
             else:
@@ -69,10 +82,11 @@ def read_run(path: Path) -> Evaluation:
     again = "Make one with `ragsynth export --run RUN FILE`."
     try:
         content = _content(path)
-        version = int(content["ragsynth_run"])
+        if (version := int(content["ragsynth_run"])) == FORMAT_VERSION:
+            content = _unpacked(content)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(
             f"{path} is not an exported run, or is damaged. {again} "
             "A file of replies must go through `ragsynth score` first."
@@ -102,9 +116,62 @@ def _suffix(path: Path) -> str:
     return suffix
 
 
+def _packed(content: dict[str, Any]) -> dict[str, Any]:
+    questions = content.pop("questions")
+    content["latency_ms"] = [each["reply"].pop("latency_ms", None) for each in questions]
+    for score in (score for each in questions for score in each["scores"]):
+        del score["golden_id"]
+    counts: Counter[str] = Counter()
+    _walk(questions, lambda text: counts.update([text]))
+    names = {t: digest(t, length=12) for t, n in counts.items() if n > 1 and len(t.encode()) > 32}
+    return content | {
+        "estimates": content.pop("estimates"),
+        "questions": _walk(questions, lambda text: [None, names[text]] if text in names else text),
+        "texts": sorted([name, text] for text, name in names.items()),
+    }
+
+
+def _unpacked(content: dict[str, Any]) -> dict[str, Any]:
+    texts = dict(content["texts"])
+
+    def restored(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: restored(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return texts[value[1]] if value[:1] == [None] else list(map(restored, value))
+        return value
+
+    questions = restored(content["questions"])
+    for each, latency in zip(questions, content["latency_ms"], strict=False):
+        each.get("reply", {})["latency_ms"] = latency
+        for score in each["scores"]:
+            score["golden_id"] = each["golden"]["golden_id"]
+    return content | {"questions": questions}
+
+
+def _walk(value: Any, on_text: Callable[[str], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _walk(item, on_text) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_walk(item, on_text) for item in value]
+    return on_text(value) if isinstance(value, str) else value
+
+
+def _header(content: dict[str, Any]) -> str:
+    return _json({key: value for key, value in content.items() if key not in _LISTS})
+
+
+def _document(content: dict[str, Any]) -> str:
+    lists = (f'"{key}":[\n' + ",\n".join(map(_json, content[key])) + "\n]" for key in _LISTS)
+    return ",\n".join([_header(content).removesuffix("}"), *lists]) + "}\n"
+
+
 def _lines(content: dict[str, Any]) -> list[str]:
-    header = {key: value for key, value in content.items() if key != "questions"}
-    return [json.dumps(record, ensure_ascii=False) for record in (header, *content["questions"])]
+    return [_header(content), *(_json({key: item}) for key in _LISTS for item in content[key])]
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _content(path: Path) -> Any:
@@ -117,8 +184,10 @@ def _content(path: Path) -> Any:
         if suffix == ".json":
             return json.loads(text)
         lines = [line for line in text.split("\n") if line.strip()]
-    header, *questions = map(json.loads, lines)
-    return {**header, "questions": questions}
+    header, *records = map(json.loads, lines)
+    if header["ragsynth_run"] == 1:
+        return {**header, "questions": records}
+    return header | {key: [each[key] for each in records if key in each] for key in _LISTS}
 
 
 def _fault(whole: _File) -> str | None:

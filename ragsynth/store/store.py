@@ -73,7 +73,7 @@ class Store:
         return version
 
     def pin_baseline(self, run: Run) -> Baseline:
-        pin = Baseline(run.dataset, run.target, run.run_id, datetime.now(UTC))
+        pin = Baseline(run.dataset, run.target, run.run_id, datetime.now(UTC), run.system)
         write_table(self.path("baselines", uuid.uuid4().hex), "baselines", [vars(pin)])
         return pin
 
@@ -127,6 +127,12 @@ class Store:
             what = f"run with the id or label '{reference}'" if reference else "evaluation"
             raise InputError(f"There is no finished {what} in {self.root}. See `ragsynth runs`.")
         return named[0]
+
+    def failed_since(self, run: Run) -> Run | None:
+        """Returns the newest ended run with this one's label, if that failed or stopped."""
+        ended = (r for r in self.runs() if r.label == run.label and r.status != "running")
+        newest = next((each for each in ended if each.kind in SCORING_KINDS), run)
+        return None if newest.status == "complete" else newest
 
     def versions(self, name: str | None = None) -> list[Run]:
         """The runs that made a version of this set, or of any set, newest first."""
@@ -252,4 +258,13 @@ def open_store(settings: Settings) -> Store:
 _store_at = lru_cache(8)(Store)
 
 # Columns that a table repeats from its run, where it has them.
-_SHARED_COLUMNS = ("run_id", "dataset", "version", "corpus", "started_at", "label", "target")
+_SHARED_COLUMNS = (
+    "run_id",
+    "dataset",
+    "version",
+    "corpus",
+    "started_at",
+    "label",
+    "target",
+    "system",
+)

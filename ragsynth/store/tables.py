@@ -47,7 +47,7 @@ SCHEMAS = {
     "runs": _schema(
         f"""kind label status reason started_at:time finished_at:time {_SET} corpus corpus_hash
         target source llm judge embedder settings meta:map git_commit ragsynth_version
-        servers:map"""
+        servers:map system"""
     ),
     "documents": _schema("corpus doc_id title content_hash text status reason"),
     "chunks": _schema(
@@ -61,7 +61,7 @@ SCHEMAS = {
     "quality": _schema(f"{_SET} section measure before:float after:float target:float"),
     "replies": _schema(
         f"""{_GOLDEN} doc_id evidence response retrieved_contexts:list retrieved_context_ids:list
-        ranked:bool latency_ms:float error fault"""
+        ranked:bool latency_ms:float error fault cost:float"""
     ),
     "scores": _schema("golden_id metric value:float status reason judge fingerprint declined"),
     "verdicts": _schema(
@@ -75,9 +75,9 @@ SCHEMAS = {
     "metric_history": _schema(
         f"""started_at:time label {_SET} target metric judge fingerprint estimator mean:float
         ci_low:float ci_high:float n_scored:int n_total:int n_not_applicable:int
-        n_target_failed:int n_judge_failed:int"""
+        n_target_failed:int n_judge_failed:int system"""
     ),
-    "baselines": _schema("dataset target pinned_at:time"),
+    "baselines": _schema("dataset target pinned_at:time system"),
 }
 
 

@@ -30,7 +30,9 @@ _VIEWS = {table: f"FROM stored_{table}" for table in SCHEMAS} | {
     "documents": _DOCUMENTS,
     "chunks": f"FROM stored_chunks SEMI JOIN ({_DOCUMENTS}) USING (run_id, doc_id)",
     "baselines": """FROM stored_baselines
-        QUALIFY row_number() OVER (PARTITION BY dataset, target ORDER BY pinned_at DESC) = 1""",
+        QUALIFY row_number() OVER (
+            PARTITION BY dataset, system, CASE WHEN system IS NULL THEN target END
+            ORDER BY pinned_at DESC) = 1""",
 }
 _ASKS_FOR_THE_CATALOGUE = re.compile(r"\bshow\b|information_schema|duckdb_|sqlite_|pragma", re.I)
 

@@ -1,22 +1,29 @@
 """Puts one question to the target, and turns whatever happens into a Reply."""
 
+import random
 import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from threading import Event
 from typing import Any, Protocol
 
-from ragsynth.errors import InputError
+import tenacity
+
+from ragsynth.errors import InputError, Stopped
 from ragsynth.protocols import Target
 from ragsynth.records import Reply
 from ragsynth.settings.secrets import credentials, expand, scrub, without
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target.deadline import within
-from ragsynth.target.faults import Fault
+from ragsynth.target.faults import Busy, Fault
 from ragsynth.target.function import Function, import_function
 from ragsynth.target.mapping import ReplyMapping
 from ragsynth.target.payload import Payload
 
+_BACKOFF = tenacity.wait_exponential_jitter(0.5, max=30, jitter=0.25)
+_LONGEST_WAIT = 60  # seconds; asked to wait longer, the question fails
 _FUNCTION_NAME = re.compile(r"[^\W\d][\w.-]*:[^\W\d][\w.]*")
 
 
@@ -26,20 +33,26 @@ class _Source(Protocol):
         ...
 
 
-def open_target(settings: TargetSettings, function: Callable[[str], Any] | None = None) -> Target:
+def open_target(
+    settings: TargetSettings,
+    function: Callable[[str], Any] | None = None,
+    halt: Event | None = None,
+) -> Target:
     """Raises InputError for bad settings. The target may be asked from many threads."""
-    return _MappedTarget(settings, function)
+    return _MappedTarget(settings, function, halt or Event())
 
 
 def probe(settings: TargetSettings, question: str) -> tuple[str, Reply]:
     """Returns the reply as it came, less any secret, and what was read from it."""
-    payload = Payload()
-    reply = _MappedTarget(settings, None).exchange(question, payload)
+    reply, payload = _MappedTarget(settings, None, Event()).exchange(question)
     return scrub(payload.text), reply
 
 
 class _MappedTarget:
-    def __init__(self, settings: TargetSettings, function: Callable[[str], Any] | None) -> None:
+    def __init__(
+        self, settings: TargetSettings, function: Callable[[str], Any] | None, halt: Event
+    ) -> None:
+        self._halt = halt
         self._settings = settings
         self._mapping = ReplyMapping(settings)
         self._source = _open_source(settings, function)
@@ -48,20 +61,31 @@ class _MappedTarget:
         self._secrets = [value for value in sent if len(value) >= 8 and not value.isalpha()]
 
     def ask(self, question: str) -> Reply:
-        return self.exchange(question, Payload())
+        return self.exchange(question)[0]
 
-    def exchange(self, question: str, payload: Payload) -> Reply:
+    def exchange(self, question: str) -> tuple[Reply, Payload]:
+        """Latency is that of the last attempt."""
         question = _well_formed(question)
-        started = time.perf_counter()
+        attempts = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_is_worth_waiting_for),
+            stop=tenacity.stop_after_attempt(self._settings.retries + 1),
+            wait=_wait,
+            sleep=self._sleep,
+            reraise=True,
+        )
         try:
-            try:
-                within(self._settings.timeout, lambda: self._source.fetch(question, payload))
-            finally:
-                latency_ms = (time.perf_counter() - started) * 1000
+            for attempt in attempts:
+                payload, started = Payload(), time.perf_counter()
+                with attempt:
+                    try:
+                        fetch = partial(self._source.fetch, question, payload)
+                        within(self._settings.timeout, fetch, self._halt)
+                    finally:
+                        latency_ms = (time.perf_counter() - started) * 1000
             reply = self._mapping.read(payload.parse(), streamed=payload.streamed)
         except Fault as fault:
             reply = Reply(error=scrub(_well_formed(str(fault))), fault=fault.kind)
-        return replace(
+        cleaned = replace(
             reply,
             response=reply.response and self._clean(reply.response),
             retrieved_contexts=self._clean_all(reply.retrieved_contexts),
@@ -69,12 +93,26 @@ class _MappedTarget:
             ranked=self._settings.ranked,
             latency_ms=latency_ms,
         )
+        return cleaned, payload
+
+    def _sleep(self, seconds: float) -> None:
+        if self._halt.wait(seconds):
+            raise Stopped("Interrupted.")
 
     def _clean(self, text: str) -> str:
         return without(_well_formed(text), self._secrets)
 
     def _clean_all(self, texts: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return texts and tuple(map(self._clean, texts))
+
+
+def _is_worth_waiting_for(error: BaseException) -> bool:
+    return isinstance(error, Busy) and (error.wait or 0) <= _LONGEST_WAIT
+
+
+def _wait(state: tenacity.RetryCallState) -> float:
+    asked: float | None = getattr(state.outcome and state.outcome.exception(), "wait", None)
+    return _BACKOFF(state) if asked is None else asked + random.uniform(0, 0.25)
 
 
 def _open_source(settings: TargetSettings, function: Callable[[str], Any] | None) -> _Source:

@@ -10,10 +10,12 @@ import httpx
 from ragsynth.errors import InputError
 from ragsynth.settings.secrets import masked, scrub
 from ragsynth.settings.target import TargetSettings
-from ragsynth.target.faults import Fault, excerpt, too_large, too_slow
+from ragsynth.target.faults import Busy, Fault, excerpt, too_large, too_slow
 from ragsynth.target.payload import Payload
 from ragsynth.target.request import RequestTemplate
+from ragsynth.text.headers import retry_after
 
+_BUSY = (429, 502, 503)
 _MAX_REDIRECTS = 5
 _CONNECT_SECONDS = 10
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -41,7 +43,7 @@ class Endpoint:
             self._client = httpx.Client(
                 verify=httpx.create_ssl_context(),
                 trust_env=self._template.host not in _LOOPBACK,  # a proxy cannot reach loopback
-                # With no retries, a kept connection that the server had closed would be a fault.
+                # A broken reply is not retried, so a kept connection that closed would be a fault.
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
                 # A session cookie would let one question's answer depend on another's.
                 cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
@@ -77,7 +79,10 @@ class Endpoint:
             status = f"HTTP {response.status_code} {response.reason_phrase}".strip()
             said = excerpt(payload.text) or "(no body)"
             remedy = _REMEDIES.get(response.status_code, "See the target's log.")
-            raise Fault(f"The target answered {status}: {said} {remedy}")
+            message = f"The target answered {status}: {said} {remedy}"
+            if response.status_code in _BUSY:
+                raise Busy(message, retry_after(response.headers))
+            raise Fault(message)
 
     def _send(self, request: httpx.Request) -> httpx.Response:
         request.extensions["timeout"] = self._timeouts

@@ -15,6 +15,14 @@ class Fault(Exception):
         self.kind = kind
 
 
+class Busy(Fault):
+    """The target answered with a status that says to come back."""
+
+    def __init__(self, message: str, wait: float | None) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 def too_slow(seconds: float) -> Fault:
     return Fault(
         f"The target timed out: its reply was not complete after {seconds:g} s. "

@@ -1,8 +1,10 @@
 """Reads answer, contexts and ids out of a reply."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -28,6 +30,7 @@ class ReplyMapping:
         self._expressions = {
             part: Expression(part, text) for part, text in given.items() if part not in self._off
         }
+        self._cost = Expression("cost", settings.cost) if settings.cost else None
         if {"answer", "contexts"} <= self._off and "ids" not in self._expressions:
             raise InputError(
                 "target.answer and target.contexts are both switched off, so there is nothing "
@@ -54,6 +57,7 @@ class ReplyMapping:
             response=None if answer is _ABSENT else _answer(answer),
             retrieved_contexts=None if items is None else tuple(map(_context, items)),
             retrieved_context_ids=self._ids(ids, items),
+            cost=_amount(self._cost.search(document)) if self._cost else None,
         )
 
     def _error(self, document: Any, streamed: bool) -> Any:
@@ -138,6 +142,12 @@ def _context(item: Any) -> str:
             "mapping",
         )
     return text
+
+
+def _amount(value: Any) -> float | None:
+    with suppress(TypeError, ValueError):
+        return float(value) if math.isfinite(float(value)) else None
+    return None
 
 
 def _id(value: Any) -> str:

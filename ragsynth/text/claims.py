@@ -98,7 +98,8 @@ def asserts(text: str) -> bool:
 def leans_on(item: str, lead: str) -> bool:
     """Tells whether a list's item says something else without its lead-in."""
     is_short = len(item.encode(errors="replace")) <= _SHORT_ITEM
-    return is_short or item[:1].islower() or bool(negations(lead))
+    is_sentence = item.endswith((".", "。", "!")) and (len(item.split()) > 3 or not item.isascii())
+    return (is_short and not is_sentence) or item[:1].islower() or bool(negations(lead))
 
 
 def pieces(sentence: str) -> Iterator[str]:

@@ -107,10 +107,13 @@ def test_questions_on_a_single_document_can_still_regress():
     assert "one document" in found.notes[0]
 
 
-def test_one_declared_group_gives_no_interval():
-    found = compared(evaluation([0.5, 0.0] * 20, golden=lambda at: {"group": "all"}))
+def test_one_declared_group_gives_no_interval_but_a_large_drop_fails():
+    def change(values):
+        return compared(evaluation(values, golden=lambda at: {"group": "all"})).changes[0]
 
-    assert (found.changes[0].status, found.changes[0].ci_low) == ("inconclusive", None)
+    small, large = change([0.8, 1.0] * 20), change([0.5, 0.0] * 20)
+
+    assert (small.status, small.ci_low, large.status) == ("inconclusive", None, "regressed")
 
 
 def test_only_shared_questions_count():
@@ -135,11 +138,44 @@ def test_runs_that_cannot_be_compared_are_refused(new, message):
         compared(new)
 
 
-def test_two_tiers_are_compared_on_the_judge_that_saw_everything():
-    share = tuple(score(at, 0.0, judge="llm") for at in range(5))
-    both = replace(BASE, scores=share + BASE.scores)
+def test_the_llms_share_corrects_a_cheap_judge_that_sees_no_drop():
+    def two_tier(values):
+        cheap = evaluation([1.0] * 200)
+        share = tuple(score(at, value, judge="llm") for at, value in enumerate(values))
+        return replace(cheap, scores=share + cheap.scores)
 
-    assert compared(both, both).changes[0].n_pairs == 40
+    base, new = two_tier([1.0] * 50), two_tier([0.0] * 15 + [1.0] * 35)
+    change = compared(new, base).changes[0]
+
+    assert (change.status, change.estimator, change.n_pairs) == ("regressed", "ppi", 200)
+    assert change.difference == pytest.approx(-0.3)
+    assert compared(base, base).status == "unchanged"
+
+
+def test_a_new_refusal_is_not_blamed_on_an_old_miss():
+    def run(response):
+        made = evaluation([1.0] * 20, reply=lambda at: {"response": response})
+        return assemble(made.samples, [score(at, 0.0, "id_recall") for at in range(20)])
+
+    [fault] = compared(run("I don't know."), run("At noon.")).new_faults
+
+    assert (fault.stage, fault.cause, fault.questions) == ("generation", "refused", 20)
+
+
+def test_a_fall_with_no_low_score_has_a_cause_too():
+    def run(value):
+        return assemble(BASE.samples, [score(at, value, "context_precision") for at in range(40)])
+
+    assert [fault.cause for fault in compared(run(0.5), run(1.0)).new_faults] == ["ranked_low"]
+
+
+def test_an_inconclusive_result_says_what_is_left_open():
+    found = compared(evaluation([0.0] * 2 + [1.0] * 38))
+
+    assert found.changes[0].not_excluded == pytest.approx(0.12, abs=0.01)
+    assert (
+        "A drop of 0.12 in faithfulness cannot be excluded; about 180 questions" in found.headline
+    )
 
 
 def test_strict_fails_on_inconclusive():
@@ -162,7 +198,7 @@ def test_a_slice_by_document_finds_the_one_that_broke():
     def golden(at):
         return {"evidence": (Evidence(1, "quote", f"{at // 10}.md"),)}
 
-    found = compared(evaluation([0.0] * 10 + [1.0] * 30, golden=golden), by="document")
+    found = compared(evaluation([0.5] * 10 + [1.0] * 30, golden=golden), by="document")
 
     assert [s.value for s in found.slices if s.changes[0].status == "regressed"] == ["0.md"]
     assert not found.failed
@@ -180,4 +216,6 @@ def test_costs_and_changed_settings_are_listed():
 
     assert (found.run.context_chars, found.run.latency_p95_ms) == (5, 190)
     assert found.meta == {"k": ("5", "1"), "llm": ("a", None)}
-    assert "more than one setting" in found.notes[0]
+    assert found.notes == ()
+    both = evaluation([1.0] * 21, meta={"k": "1", "llm": "b"})
+    assert "more than one setting" in compared(both, base).notes[0]

@@ -77,7 +77,7 @@ def test_a_share_judged_by_an_llm_corrects_a_biased_local_judge():
 
     local, share, corrected = estimate(rows, {})
 
-    assert (corrected.estimator, corrected.judge, corrected.fingerprint) == ("ppi", "llm", "by-llm")
+    assert (corrected.estimator, corrected.judge, corrected.fingerprint) == ("ppi", "llm", "by_llm")
     assert (corrected.n_scored, corrected.n_total) == (50, 400)
     assert corrected.mean == pytest.approx(truth.mean())
     assert width(corrected) < width(share)

@@ -27,7 +27,7 @@ def test_a_sheet_goes_out_and_comes_back_labelled(cli, run, sheet):
 
 
 def test_two_judges_on_the_same_replies(cli, model, run):
-    doubts = {"verdicts": [{"reason": "no", "verdict": False}] * 2}
+    doubts = {"verdicts": [{"reason": "no", "stance": "absent"}] * 2}
     model.script = lambda asked: doubts if len(asked.material.get("claims", ())) == 2 else None
     cli("score", run, "--judge", "openai/harsh", "--metrics", "faithfulness", "--label", "harsh")
 

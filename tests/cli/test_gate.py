@@ -88,9 +88,7 @@ def test_another_judge_is_refused_until_both_are_rescored(cli, model, scored):
     asked = len(model.asked)
 
     assert "--rescore" in cli("compare", "old", "new", code=2).stderr
-    assert (
-        cli.json("compare", "old", "new", "--rescore")["headline"] == "new is unchanged from old."
-    )
+    assert cli.json("compare", "old", "new", "--rescore")["headline"] == "new is no worse than old."
     assert len(model.asked) == asked  # the same replies, already judged by today's judge
     assert cli.column("SELECT run_id FROM runs WHERE label = 'old'") == [old]
 

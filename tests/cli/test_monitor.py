@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -72,3 +73,16 @@ def test_drift_is_measured_against_the_newest_set(cli, model, write_jsonl):
 
     assert "Drift against valves@1" in shown
     assert "The questions have drifted: 100%" in shown
+
+
+def test_bad_lines_are_skipped_and_counted(cli, model, tmp_path):
+    rows = [json.dumps(row, ensure_ascii=False).encode() for row in traffic(range(12), team="営業")]
+    cut = rows[0][: rows[0].index("営".encode()) + 1]
+    empty = json.dumps(traffic([99], user_input="")[0]).encode()
+    (log := tmp_path / "log.jsonl").write_bytes(b"\n".join([cut, *rows, empty, rows[1][:30]]))
+
+    found = cli.json("monitor", log, "--share", 1, "--alert", 0)
+
+    assert (found["n_sampled"], found["n_skipped"]) == (12, 3)
+    assert "3 bad lines were skipped" in found["notes"][0]
+    assert cli.column("SELECT DISTINCT tags['team'] FROM replies") == ["営業"]

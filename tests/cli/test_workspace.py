@@ -42,7 +42,7 @@ def test_the_demo_builds_evaluates_compares_and_reports(cli, model):
     result = cli.json("demo")
 
     assert result["set"]["size"] == 12
-    assert [estimate["n_total"] for estimate in result["estimates"]] == [12] * 4
+    assert [estimate["n_total"] for estimate in result["estimates"]] == [12] * 5
     recall = "SELECT mean FROM metric_history WHERE metric = 'context_recall' ORDER BY started_at"
     healthy, weak = cli.column(recall)
     assert healthy > weak

@@ -17,6 +17,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from ragsynth.orchestration.schedules import is_ready
 from ragsynth.pipeline.workspace import write_workspace
 from tests.support.model_server import ModelServer, Raw
 from tests.support.rag_server import JsonServer, knowing
@@ -189,6 +190,7 @@ def test_the_weekly_run_alerts_once_when_the_system_breaks(site, cli, rag, tmp_p
     assert len(until(lambda: site.api.post("/events/filter", json=asked).json()["events"])) == 1
     weekly = site.api.get("/deployments/name/evaluate-rag/weekly").json()
     assert weekly["schedules"][0]["schedule"]["cron"] == "0 6 * * 1"
+    assert not weekly["schedules"][0]["active"]  # this workspace names no target
 
 
 def test_a_weekly_run_that_cannot_finish_alerts_too(site, tmp_path):
@@ -197,6 +199,25 @@ def test_a_weekly_run_that_cannot_finish_alerts_too(site, tmp_path):
     assert run(site, "evaluate-rag/weekly", outputs=tmp_path)[0] == "FAILED"
     [alert] = site.hook.received
     assert "no golden set" in alert["text"]
+
+
+def test_bad_settings_and_a_crash_alert_too(site, rag, tmp_path):
+    (config := tmp_path / "bad.toml").write_text(SETTINGS + "jugde = [")
+    site.hook.received.clear()
+    assert run(site, "monitor-rag/daily", config=config)[0] == "FAILED"
+    [alert] = site.hook.received
+    assert "not valid TOML" in alert["text"]
+
+    (site.folder / "dying.py").write_text("import os\ndef ask(question): os._exit(9)")
+    site.hook.received.clear()
+    ended = run(site, "evaluate-rag/weekly", target="dying:ask", outputs=tmp_path / "outputs")
+    assert ended[0] == "CRASHED"
+    assert "Crashed" in until(lambda: site.hook.received)[0]["text"]
+
+
+def test_a_schedule_is_ready_once_it_has_its_settings(cli, tmp_path):
+    assert is_ready({"target": "http://127.0.0.1:1/"}) == is_ready({"log": "."}) == {"ready": True}
+    assert is_ready({}) == is_ready({"log": "none.jsonl"}) == {"ready": False}
 
 
 def test_the_daily_monitor_alerts(site, write_jsonl, tmp_path):

@@ -79,7 +79,7 @@ def test_a_reply_without_the_mapped_field_is_one_message(cli, rag, reply):
 
     assert "result" in cli("evaluate", "--target", rag.url, code=2).stderr
     assert "result" in cli("check-target", "--target", rag.url, code=2).stdout
-    assert cli.column("SELECT kind FROM runs") == ["build"]
+    assert cli.column("SELECT status FROM runs WHERE kind = 'evaluate'") == ["failed"]
 
 
 @pytest.mark.parametrize(

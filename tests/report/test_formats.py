@@ -71,6 +71,16 @@ def test_junit_parses_and_agrees_with_the_gate(values, strict, counts):
     assert "<b>&</b> ]]>" in root[0].get("name")
 
 
+def test_junit_cases_match_across_pipelines_and_hold_their_interval_as_text():
+    def case(run_id):
+        runs = evaluation([1.0] * 20, "base"), [evaluation([0.0] * 20, run_id)]
+        root = ElementTree.fromstring(comparison_junit(compare_runs(*runs, CompareSettings())))
+        return root[0][0]
+
+    assert case("monday").attrib == case("tuesday").attrib
+    assert "95% interval" in case("monday").find("failure").text
+
+
 def test_the_terminal_gets_no_markup_or_control_codes(capsys):
     print_blocks(comparison_blocks(comparison([0.0] * 20)))
 

@@ -29,3 +29,9 @@ def test_a_reworded_claim_marks_its_sentence():
 
 def test_borders_are_merged_and_counted_as_javascript_does():
     assert cut("🙂abcdef", [(2, 4), (1, 3), (6, 7)]) == [2, 5, 7, 8]
+
+
+def test_a_short_piece_of_japanese_evidence_is_marked():
+    context = "案内です。保証は二年間"
+
+    assert evidence_spans(Haystack(context), ["保証は二年間で、修理は無料です。"]) == [(5, 11)]

@@ -1,9 +1,9 @@
-from ragsynth.report.trend import BOTTOM, TOP, plot
+from ragsynth.report.trend import BOTTOM, TOP, past_of, plot
 from tests.support.evaluations import evaluation
 
 
 def history(*runs):
-    return [(each.run, each.estimates) for each in runs]
+    return list(map(past_of, runs))
 
 
 def test_the_line_breaks_where_judge_or_set_changed():
@@ -21,5 +21,13 @@ def test_the_line_breaks_where_judge_or_set_changed():
     assert [(a.y, b.y) for a, b in found.lines] == [(TOP, BOTTOM)]
 
 
-def test_one_mean_is_no_trend():
-    assert plot("faithfulness", history(evaluation([1.0]), evaluation([None]))) is None
+def test_one_run_is_no_trend():
+    assert plot("faithfulness", history(evaluation([1.0]))) is None
+
+
+def test_the_baseline_and_a_failed_run_are_marked():
+    failed = evaluation([None], reply=lambda at: {"error": "HTTP 500"}, status="failed")
+    found = plot("failure_rate", history(evaluation([1.0], "first"), failed), "first")
+
+    assert [point.y for point in found.points] == [BOTTOM, TOP]
+    assert [found.baseline, *found.failed] == [point.x for point in found.points]

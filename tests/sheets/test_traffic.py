@@ -54,8 +54,8 @@ def test_each_asking_of_a_question_has_its_own_id(write_jsonl):
     assert len({sample.golden.golden_id for sample in Traffic(log, {}, *DAY).samples()}) == 4
 
 
-def test_a_repeated_id_is_refused(write_jsonl):
-    log = write_jsonl([row("2026-03-01T10:00Z", id="r1")] * 2)
+def test_a_repeated_id_is_skipped_and_named(write_jsonl):
+    traffic = Traffic(write_jsonl([row("2026-03-01T10:00Z", id="r1")] * 2), {}, *DAY)
 
-    with pytest.raises(InputError, match="line 2, column 'id'"):
-        list(Traffic(log, {}, *DAY).samples())
+    assert len(list(traffic.samples())) == 1
+    assert "line 2, column 'id'" in str(traffic.skipped[0])

@@ -44,7 +44,7 @@ def test_a_sheet_cannot_hold_a_run(tmp_path):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda whole: whole.update(ragsynth_run=2), "newer ragsynth"),
+        (lambda whole: whole.update(ragsynth_run=3), "newer ragsynth"),
         (lambda whole: whole.pop("ragsynth_run"), "not an exported run"),
         (lambda whole: whole["questions"].pop(), "2 of its 3 questions"),
         (lambda whole: whole["questions"][1].pop("reply"), "questions.1.reply"),

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class JsonServer(ThreadingHTTPServer):
-    """`reply(body)` gives the JSON to send, or a status to fail with."""
+    """`reply(body)` gives the JSON to send, or a status to fail with, and maybe headers."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -29,11 +29,14 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.received.append(body)
         reply = self.server.reply(body)
+        reply, headers = reply if isinstance(reply, tuple) else (reply, {})
         data = json.dumps(reply).encode()
         with suppress(ConnectionError):
             self.send_response(reply if isinstance(reply, int) else 200)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(data)))
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(data)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from ragsynth.errors import InputError
+from ragsynth.errors import InputError, Stopped
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target import open_target, probe
 
@@ -135,3 +135,11 @@ def test_a_module_in_the_working_directory(workspace, url):
 def test_a_function_that_cannot_be_used(workspace, url, message):
     with pytest.raises(InputError, match=message):
         open_target(TargetSettings(url=url))
+
+
+def test_a_halted_run_does_not_wait_for_a_target_that_hangs():
+    halt, never = threading.Event(), threading.Event()
+    target = open_target(TargetSettings(), lambda question: halt.set() or never.wait(), halt)
+
+    with pytest.raises(Stopped):
+        target.ask("Why?")
