@@ -26,6 +26,7 @@ def evaluate_rag(
     outputs: str | None = None,
     config: str | None = None,
     system: str | None = None,
+    batch: bool | None = None,
 ) -> str:
     """Asks the target a set's questions and scores the replies.
 
@@ -41,6 +42,7 @@ def evaluate_rag(
         embedder=embedder,
         metrics=metrics,
         system=system,
+        batch=batch,
     )
     with alerting(settings) if gate else nullcontext():
         if refresh:

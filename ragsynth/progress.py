@@ -32,8 +32,7 @@ def announce_local_work(what: str, seconds: float, flag: str) -> None:
     if seconds >= 60:
         log.info(
             "%s with the embedded models takes about %d minutes on 2 CPU cores, after a one-time "
-            "download. A hosted model is faster and better: %s openai/gpt-4o-mini, or any other "
-            "litellm name.",
+            "download. A hosted model is faster and better: %s PROVIDER/MODEL.",
             what,
             max(2, round(seconds / 60)),
             flag,

@@ -276,6 +276,9 @@ class Call:
     cost: float | None  # None: the price is unknown, which is not a price of 0
     cached: bool
     key: str  # of the reply in the cache
+    served_by: str | None = None  # the model that the reply names
+    cached_tokens: int = 0  # of the prompt, read from the provider's own cache
+    reasoning_tokens: int = 0  # of the completion
 
 
 @dataclass(frozen=True)
@@ -302,6 +305,7 @@ class Run:
     ragsynth_version: str = ""
     servers: dict[str, str] | None = None  # host and port by role; the first release kept none
     system: str | None = None  # what it tested, whatever the target's address
+    served_by: dict[str, str] | None = None  # for each model asked, those that its replies name
 
 
 @dataclass(frozen=True)

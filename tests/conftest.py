@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 from dataclasses import dataclass
 
 import pytest
@@ -96,3 +97,25 @@ def rag(cli, model, corpus):
     model.asked.clear()
     with JsonServer(knowing(cli.sql("FROM goldens"))) as server:
         yield server
+
+
+@pytest.fixture
+def loopback_only(monkeypatch):
+    """Cloud clients get dummy keys and a region, and a look-up of any other host fails the test."""
+    dummies = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy-0123456789"}
+    regions = dict.fromkeys(("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_REGION_NAME"), "us-east-1")
+    for name, value in (dummies | regions | {"AWS_EC2_METADATA_DISABLED": "true"}).items():
+        monkeypatch.setenv(name, value)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    look_up, others = socket.getaddrinfo, []
+
+    def guarded(host, *rest, **more):
+        if host not in ("127.0.0.1", "localhost"):
+            others.append(host)
+            raise OSError(f"{host} is not loopback")
+        return look_up(host, *rest, **more)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    yield
+    assert others == []

@@ -73,7 +73,7 @@ FAULTS: dict[str, Fault] = {
     "too many verdicts (4 for 3)": _verdicts(lambda found: found + found[:1]),
     "no verdicts": _verdicts(lambda found: []),
     "a verdict out of range (7)": _verdicts(
-        lambda found: [*found[:-1], found[-1] | {"verdict": 7}]
+        lambda found: [*found[:-1], found[-1] | {"verdict": 7, "stance": 7}]
     ),
     "temperature refused": _when(
         lambda asked: "temperature" in asked.body,

@@ -1,6 +1,7 @@
 """Derives the light package from the full one, so that nothing is written down twice."""
 
 import tomllib
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ FULL = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 class LightMetadata(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
-        metadata.update({key: FULL["project"][key] for key in metadata["dynamic"]})
+        metadata.update({key: deepcopy(FULL["project"][key]) for key in metadata["dynamic"]})
+        del metadata["optional-dependencies"]["dev"]
         # At an equal version, pip would not replace this install with a wheel of the full one.
         metadata["version"] += "+light"
         metadata["dependencies"] = [

@@ -62,6 +62,7 @@ def pair(base: Evaluation, new: Evaluation) -> Pairing:
     notes: list[str] = []
     samples = _shared_samples(base, new, notes)
     columns = _shared_columns(base, new, notes)
+    notes += _changed_models(base.run, new.run)
     scores: dict[tuple[str, int], list[Score]] = defaultdict(list)
     for tier in (tier for tiers in columns.values() for tier in tiers):
         for side, column in enumerate(tier):
@@ -128,6 +129,16 @@ def _shared_columns(base: Evaluation, new: Evaluation, notes: list[str]) -> dict
             "the scores cannot be compared. Add --rescore to judge both again with today's judge."
         )
     return columns
+
+
+def _changed_models(base: Run, new: Run) -> list[str]:
+    before = base.served_by or {}
+    return [
+        f"Another model answered behind the name {name}: {before[name]} in the base run, and {now} "
+        "in the new one. To judge both with today's, add --rescore --no-cache."
+        for name, now in (new.served_by or {}).items()
+        if before.get(name, now) != now
+    ]
 
 
 def _precedence(tier: _Tier) -> tuple[int, bool]:

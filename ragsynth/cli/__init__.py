@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ragsynth.cli import calibrate, gate, history, monitor, report, scoring, sets, workspace
+from ragsynth.cli import calibrate, gate, history, models, monitor, report, scoring, sets, workspace
 
 app = typer.Typer(
     help="Tells you whether your RAG system got better or worse, and why.",
@@ -28,6 +28,7 @@ for _name, _command in {
     "evaluate": scoring.evaluate,
     "score": scoring.score,
     "check-target": scoring.check_target,
+    "check-models": models.check_models,
     "resume": scoring.resume,
     "compare": gate.compare,
     "monitor": monitor.monitor,

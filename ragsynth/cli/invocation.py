@@ -42,6 +42,7 @@ FLAGS = {
     "concurrency": _flag(int, "--concurrency", "Model calls in flight at once."),
     "max_calls": _flag(int, "--max-calls", "Stop before making more model calls than this."),
     "max_cost": _flag(float, "--max-cost", "Stop before spending more US dollars than this."),
+    "batch": _flag(bool, "--batch/--no-batch", "Judge through the batch API, at half the price."),
     "cache": _flag(bool, "--cache/--no-cache", "Reuse the model replies of earlier runs."),
 }
 SPENDING = ("concurrency", "max_calls", "max_cost", "cache")

@@ -15,7 +15,7 @@ Meta = Annotated[list[str] | None, Option(help="KEY=VALUE: a fact about the syst
 _RAW_SHOWN = 4000  # characters
 
 
-@command("target", "system", "judge_share", "seed", *JUDGING)
+@command("target", "system", "batch", "judge_share", "seed", *JUDGING)
 def evaluate(
     cli: Invocation,
     name: Annotated[str | None, Argument(help="NAME or NAME@VERSION; else the newest set.")] = None,
@@ -35,7 +35,7 @@ def evaluate(
         show_outcome(cli, lambda: step(name, settings, label=label, meta=pairs(meta, "--meta")))
 
 
-@command("columns", "system", "judge_share", "seed", *JUDGING)
+@command("columns", "system", "batch", "judge_share", "seed", *JUDGING)
 def score(
     cli: Invocation,
     source: Annotated[

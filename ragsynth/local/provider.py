@@ -70,8 +70,8 @@ _queues: dict[str, BatchQueue] = {}
 
 
 @cache
-def register(library: Any) -> str:
-    """Takes litellm, and returns the endpoint's name."""
+def register(library: Any) -> None:
+    """`library` is litellm."""
 
     class Provider(library.CustomLLM):  # type: ignore[misc]
         def completion(self, model: str, messages: list[dict[str, str]], **call: Any) -> Any:
@@ -88,4 +88,3 @@ def register(library: Any) -> str:
 
     library.custom_provider_map.append({"provider": LOCAL, "custom_handler": Provider()})
     library.utils.custom_llm_setup()
-    return LOCAL

@@ -5,11 +5,13 @@ arXiv:2309.15217). Python numbers what is to be judged, so it knows how many fin
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from ragsynth.errors import Deferred
 from ragsynth.metrics.arithmetic import NO_CLAIM, NO_STATEMENT, Result, f1, share
 from ragsynth.metrics.findings import (
     Findings,
@@ -172,8 +174,12 @@ def _agreement(llm: Prompter, said: Exchange, reference: str) -> tuple[Verdicts,
         source = f"Question: {said.question}\nAnswer: {other}"
         return _checked(llm, kind, _read(llm, one).claims, [source])
 
-    claims = held_against("claim", said, reference)
-    return claims, held_against("statement", replace(said, answer=reference, facts=()), said.answer)
+    expected = replace(said, answer=reference, facts=())
+    sides = ("claim", said, reference), ("statement", expected, said.answer)
+    for side in sides:  # so that a batch gathers the calls of both at once
+        with suppress(Deferred):
+            held_against(*side)
+    return held_against(*sides[0]), held_against(*sides[1])
 
 
 def _declines(llm: Prompter, said: Exchange) -> Declined:

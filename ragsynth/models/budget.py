@@ -1,7 +1,10 @@
 """The budget holds a run's caps on calls and cost, and its rate limit."""
 
+import math
 import threading
 import time
+from collections.abc import Sequence
+from itertools import accumulate
 
 from ragsynth.errors import Stopped
 from ragsynth.settings import Settings
@@ -40,6 +43,26 @@ class Budget:
             self._calls += 1
             self._held[self._calls] = ceiling, now + limits.timeout
             return self._calls, 0.0
+
+    def admit(self, ceilings: Sequence[float]) -> int:
+        """Returns how many of a batch's first calls fit the caps together, and counts those."""
+        limits = self._limits
+        with self._lock:
+            if limits.max_calls is not None and self._calls >= limits.max_calls:
+                raise Stopped(f"Reached the cap of {limits.max_calls} calls (--max-calls).")
+            fitting = ceilings[: limits.max_calls and limits.max_calls - self._calls]
+            room = math.inf if limits.max_cost is None else limits.max_cost - self._spent
+            if not (count := sum(total <= room for total in accumulate(fitting))):
+                raise Stopped(
+                    f"The next call could cost ${ceilings[0]:.4f} and ${self._spent:.4f} is spent, "
+                    f"which would pass the cap of ${limits.max_cost:g} (--max-cost)."
+                )
+            self._calls += count
+            return count
+
+    def spend(self, cost: float) -> None:
+        with self._lock:
+            self._spent += cost
 
     def settle(self, ticket: int, cost: float) -> None:
         with self._lock:

@@ -16,7 +16,7 @@ from ragsynth.models.gateway import Gateway, Ledger
 from ragsynth.models.llm import Chat
 from ragsynth.models.prompted import PromptedModel
 from ragsynth.models.providers import litellm
-from ragsynth.protocols import Abilities, Embedder, Identity, Map, Method, Vectors
+from ragsynth.protocols import Abilities, Embedder, Identity, Map, Method, Request, Shape, Vectors
 from ragsynth.records import digest, version
 from ragsynth.settings import LOCAL
 from ragsynth.store.work import adapter, batched
@@ -72,9 +72,11 @@ class EmbeddedChat(_Embedded, Chat):
 
     flag = "--llm"
     attempts = 1  # it always writes valid JSON, so asking again would change nothing
+    is_deterministic = True
 
-    def endpoint(self) -> str:
-        return provider.register(litellm())
+    def ask(self, request: Request[Shape]) -> Shape:
+        provider.register(litellm())
+        return super().ask(request)
 
 
 class EmbeddedWriter(PromptedModel):

@@ -8,9 +8,10 @@ import numpy as np
 
 from ragsynth.errors import ModelFailure
 from ragsynth.models.gateway import Hosted, ModelCall
-from ragsynth.models.providers import litellm
+from ragsynth.models.providers import Tokens, litellm
 from ragsynth.protocols import Vectors
 from ragsynth.records import digest
+from ragsynth.store.work import batched
 
 _TEXTS_A_CALL = 96  # the lowest limit among the large providers
 
@@ -19,15 +20,14 @@ class HostedEmbedder(Hosted):
     """It caches text by text, so that a new batch pays only for what is new in it."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        ledger, endpoint = self._gateway.ledger, self.endpoint()
-        keys = {text: digest(endpoint, self.name, text, length=32) for text in texts}
+        ledger, route = self._gateway.ledger, self.route
+        asked = route.endpoint, self.name, *filter(None, [self._options()])
+        keys = {text: digest(*asked, text, length=32) for text in texts}
         known: dict[str, Any] = {text: ledger.recall(key) for text, key in keys.items()}
         missing = [text for text, vector in known.items() if vector is None]
-        for at in range(0, len(missing), _TEXTS_A_CALL):
-            some = missing[at : at + _TEXTS_A_CALL]
-            call = self._call(some)
-            kept = self._gateway.send(call)
-            self._gateway.account(call, kept["usage"], cached=False)
+        takes_one = route.provider.startswith("vertex_ai") and "gemini-embedding" in self.name
+        for some in batched(missing, 1 if takes_one else _TEXTS_A_CALL):
+            kept = self._gateway.send(self._call(some))
             for text, vector in zip(some, _checked(kept["vectors"], len(some)), strict=True):
                 known[text] = base64.b64encode(vector.tobytes()).decode()
                 ledger.remember(keys[text], known[text])
@@ -36,16 +36,18 @@ class HostedEmbedder(Hosted):
         return unit
 
     def _call(self, texts: list[str]) -> ModelCall:
+        limits = {"timeout": self._gateway.settings.timeout, "max_retries": 0}
+        arguments = limits | self.route.connection | self.route.options
+
         def send() -> Any:
-            timeout = self._gateway.settings.timeout
-            return litellm().embedding(model=self.name, input=texts, timeout=timeout, max_retries=0)
+            return litellm().embedding(model=self.name, input=texts, **arguments)
 
         def keep(response: Any) -> dict[str, Any]:
             items = sorted(response.data, key=lambda item: item["index"])
-            return {"vectors": [item["embedding"] for item in items]}
+            return {"vectors": [item["embedding"] for item in items], "model": response.model}
 
-        size = sum(len(text.encode()) + 8 for text in texts)
-        return ModelCall("embed", self.name, digest(self.name, texts), {}, send, keep, (size, 0))
+        key, most = digest(self.name, texts), Tokens(sum(len(t.encode()) + 8 for t in texts))
+        return ModelCall("embed", self.route, key, {}, send, keep, most, lambda: self._call(["a"]))
 
 
 def _checked(vectors: list[Any], expected: int) -> Any:

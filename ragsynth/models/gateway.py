@@ -1,7 +1,9 @@
 """The one way out to a model: bounded concurrency, caps, one retry policy, cache and account."""
 
+import random
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -10,14 +12,18 @@ from weakref import WeakValueDictionary
 
 import tenacity
 
-from ragsynth.errors import Deferred, ModelFailure, RagsynthError, Stopped
-from ragsynth.models.faults import TransientError, classify
-from ragsynth.models.providers import cost_of, endpoint_of, litellm, price_of, require_usable
-from ragsynth.records import Call
+from ragsynth.errors import Deferred, ModelFailure, RagsynthError, Stopped, TooLong
+from ragsynth.models.faults import Refused, TransientError, classify, fault_of
+from ragsynth.models.providers import Route, Tokens, cost_of, litellm
+from ragsynth.records import Call, digest
 from ragsynth.settings import Settings
 
 _LONGEST_WAIT = 300  # seconds; asked to wait longer, the run stops and can be resumed
 _BACKOFF = tenacity.wait_random_exponential(multiplier=0.5, min=0.2, max=30)
+
+_ONLY_CONNECT = ("aws_", "azure_", "vertex_", "s3_", "extra_headers", "metadata", "user")
+
+Kept = dict[str, Any]  # what we store of a reply
 
 
 @dataclass(frozen=True)
@@ -25,14 +31,27 @@ class ModelCall:
     """`send` makes the call and returns litellm's response; `keep` takes what we store of it."""
 
     step: str
-    model: str
+    route: Route
     key: str
     arguments: dict[str, Any]
     send: Callable[[], Any]
-    keep: Callable[[Any], dict[str, Any]]
-    most_tokens: tuple[int, int]  # of prompt and completion
-    probe: "ModelCall | None" = None  # the smallest call that shows whether the model is up
-    is_final: Callable[[dict[str, Any]], bool] = lambda _: True  # so worth caching
+    keep: Callable[[Any], Kept]
+    most_tokens: Tokens
+    probe: "Callable[[], ModelCall] | None" = None  # the same call, with next to no text
+    in_a_batch: bool = False
+
+
+class RefusesAll(Stopped):
+    """A probe got the same refusal, so it is no fault of the row."""
+
+    def __init__(self, refusal: Refused) -> None:
+        super().__init__(
+            f"{refusal} It refuses a tiny probe too: check the key, budget and options."
+        )
+        self.refusal = refusal
+
+    def __reduce__(self) -> Any:
+        return Stopped, (str(self),)
 
 
 class Ledger(Protocol):
@@ -41,6 +60,8 @@ class Ledger(Protocol):
     def recall(self, key: str) -> Any: ...
 
     def remember(self, key: str, value: Any) -> None: ...
+
+    def batch_result(self, key: str) -> Any: ...
 
     def account(self, call: Call) -> None: ...
 
@@ -55,71 +76,83 @@ class Gateway:
         self.ledger = ledger
         self.gathered: list[ModelCall] | None = None  # while it is a list, calls go there unsent
         self.guessing = False  # whether a gathered call gets its stand-in reply
-        self.refused: dict[str, frozenset[str]] = {}  # the options that each model will not take
+        self.learnt: dict[str, set[str]] = defaultdict(set)  # of each route: what it refuses, say
         self._halt = halt
         self._slots = threading.Semaphore(settings.concurrency)
         self._in_flight: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._registering = threading.Lock()
+        self._probing = threading.Lock()
+        self._probed: dict[str, tuple[float, Exception | None]] = {}
         self._paused_until = 0.0
 
-    def fetch(self, call: ModelCall) -> dict[str, Any]:
-        """Returns the cached reply if there is one. The same call twice at once is sent once."""
+    def turn(self, key: str) -> threading.Semaphore:
+        """Whoever holds it is the only one to ask this, so that the others find it cached."""
         with self._registering:
-            turn = self._in_flight.setdefault(call.key, threading.Semaphore())
-        with turn:
-            kept: dict[str, Any] | None = self.ledger.recall(call.key)
-            cached = kept is not None
-            if kept is None:
-                if self.gathered is not None:
-                    self.gathered.append(call)
-                    raise Deferred
-                if call.is_final(kept := self.send(call)):
-                    self.ledger.remember(call.key, kept)
-            self.account(call, kept["usage"], cached=cached)
-        return kept
+            return self._in_flight.setdefault(key, threading.Semaphore())
 
-    def send(self, call: ModelCall) -> dict[str, Any]:
+    def fetch(self, call: ModelCall) -> Kept:
+        """Gets a reply that is not cached: from a batch that has ended, or from the model."""
+        if call.in_a_batch and (result := self.ledger.batch_result(call.key)):
+            if "error" in result:
+                fault = fault_of(call.route.name, result["status"], result["error"])
+                raise fault if isinstance(fault, TooLong) else ModelFailure(str(fault))
+            kept: Kept = result
+            return kept
+        if self.gathered is not None:
+            self.gathered.append(call)
+            raise Deferred
+        return self.send(call)
+
+    def send(self, call: ModelCall) -> Kept:
+        """An error that a tiny probe also gets would fail every row, so it stops the run."""
         try:
-            return tenacity.Retrying(
-                retry=tenacity.retry_if_exception_type(TransientError),
-                stop=tenacity.stop_after_attempt(self.settings.retries + 1),
-                wait=_BACKOFF,
-                sleep=self._sleep,
-                reraise=True,
-            )(self._once, call)
+            return self._patiently(call)
         except TransientError as fault:
             gave_up = f"{fault} (tried {self.settings.retries + 1} times)"
-            # One request that keeps failing is one failed row. A model that is down, or still
-            # limiting us, would fail them all: better to stop and be resumed.
-            if fault.status != 429 and call.probe and self._is_up(call.probe):
-                raise ModelFailure(gave_up) from None
-            raise Stopped(gave_up) from None
+            if isinstance(self._probe(call), TransientError | Stopped):
+                raise Stopped(gave_up) from None
+            raise ModelFailure(gave_up) from None
+        except Refused:
+            if isinstance(answer := self._probe(call), Refused):
+                raise RefusesAll(answer) from None
+            if answer and not isinstance(answer, ModelFailure):
+                raise Stopped(str(answer)) from None
+            raise
 
-    def account(self, call: ModelCall, usage: list[int], *, cached: bool) -> None:
-        prompt, completion = usage
-        cost = 0.0 if cached else cost_of(price_of(call.model, self.settings), prompt, completion)
-        self.ledger.account(Call(call.step, call.model, prompt, completion, cost, cached, call.key))
+    def sleep(self, seconds: float) -> None:
+        if self._halt.wait(max(0.0, seconds)):
+            raise Stopped("Interrupted.")
 
-    def _once(self, call: ModelCall) -> dict[str, Any]:
-        price = price_of(call.model, self.settings)
-        if price is None and self.settings.max_cost is not None:  # as a resume may find
-            require_usable(call.model, self.settings)
+    def _patiently(self, call: ModelCall) -> Kept:
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TransientError),
+            stop=tenacity.stop_after_attempt(self.settings.retries + 1),
+            wait=self._wait,
+            sleep=self.sleep,
+            reraise=True,
+        )(self._once, call)
+
+    def _once(self, call: ModelCall) -> Kept:
+        route = call.route
+        route.require_price()  # a resumed run may have a new cap
         with self._slots:
-            self._sleep(self._paused_until - time.monotonic())
-            cost = cost_of(price, *call.most_tokens) or 0.0
+            self.sleep(self._paused_until - time.monotonic())
+            cost = cost_of(route.price, call.most_tokens) or 0.0
             while (turn := self.ledger.reserve(cost))[0] is None:
-                self._sleep(turn[1])
+                self.sleep(turn[1])
             try:
                 response = call.send()
-                if any(usage := _usage(response)):  # with no usage, it is charged the most
-                    cost = cost_of(price, *usage) or 0.0
+                if any(usage := tokens_of(response)):  # with no usage, it is charged the most
+                    cost = cost_of(route.price, usage) or 0.0
             except Exception as error:
                 if not isinstance(error, litellm().Timeout):  # a time-out may yet be billed
                     cost = 0.0
-                raise self._heed(classify(error, call.model)) from None
+                raise self._heed(classify(error, route.name)) from None
             finally:
                 self.ledger.settle(turn[0], cost)
-        return {**call.keep(response), "usage": usage}
+        kept = {**call.keep(response), "usage": list(usage)}
+        self.ledger.account(record_of(call.step, route, call.key, kept))
+        return kept
 
     def _heed(self, fault: Exception) -> Exception:
         """Retry-After speaks to the whole client, so every thread waits."""
@@ -129,43 +162,89 @@ class Gateway:
             self._paused_until = max(self._paused_until, time.monotonic() + fault.wait)
         return fault
 
-    def _is_up(self, probe: ModelCall) -> bool:
-        try:
-            self.account(probe, self._once(probe)["usage"], cached=False)
-        except ModelFailure:
-            return True
-        except (TransientError, RagsynthError):
-            return False
-        return True
+    @staticmethod
+    def _wait(state: tenacity.RetryCallState) -> float:
+        """A limit that names no wait may be one for each minute, which five waits outlast."""
+        fault: Any = state.outcome and state.outcome.exception()
+        if fault.status == 429 and not fault.wait:
+            return min(60.0, 2.0**state.attempt_number) * random.uniform(1, 1.25)
+        return _BACKOFF(state)
 
-    def _sleep(self, seconds: float) -> None:
-        if self._halt.wait(max(0.0, seconds)):
-            raise Stopped("Interrupted.")
+    def _probe(self, call: ModelCall) -> Exception | None:
+        """Returns the probe's fault. Calls that failed before one began share its answer."""
+        if call.probe is None:
+            return Stopped(f"{call.route.name} cannot be reached.")
+        failed_at, probe = time.monotonic(), call.probe()
+        with self._probing:
+            began, answer = self._probed.get(probe.key, (0.0, None))
+            if began < failed_at:
+                began, answer = time.monotonic(), None
+                try:
+                    self._once(probe)
+                except (TransientError, RagsynthError) as fault:
+                    answer = fault
+                self._probed[probe.key] = began, answer
+        return answer
 
 
-def _usage(response: Any) -> list[int]:
+def tokens_of(response: Any) -> Tokens:
     usage = getattr(response, "usage", None)
-    return [getattr(usage, name, 0) or 0 for name in ("prompt_tokens", "completion_tokens")]
+    read, written = (
+        getattr(usage, f"{part}_tokens_details", None) for part in ("prompt", "completion")
+    )
+    counts = (
+        getattr(usage, "prompt_tokens", 0),
+        getattr(usage, "completion_tokens", 0),
+        getattr(read, "cached_tokens", 0),
+        getattr(usage, "cache_creation_input_tokens", 0),
+        getattr(written, "reasoning_tokens", 0),
+    )
+    return Tokens(*(count or 0 for count in counts))
+
+
+def record_of(
+    step: str, route: Route, key: str, kept: Kept, *, cached: bool = False, in_a_batch: bool = False
+) -> Call:
+    used = Tokens(*kept["usage"])
+    cost = 0.0 if cached else cost_of(route.price, used, in_a_batch=in_a_batch)
+    details = kept.get("model"), used.cached, used.reasoning
+    return Call(step, route.name, used.prompt, used.completion, cost, cached, key, *details)
 
 
 class Hosted:
     """A hosted model is one that litellm reaches by its name, through the gateway."""
 
-    def __init__(self, name: str, gateway: Gateway) -> None:
-        self.name = name
+    def __init__(self, route: Route, gateway: Gateway) -> None:
+        self.name = route.name
+        self.route = route
         self._gateway = gateway
 
     def require(self) -> None:
-        require_usable(self.name, self._gateway.settings)
-
-    def endpoint(self) -> str:
-        return endpoint_of(self.name)
+        self.route.require_usable()
+        if self._is_news("its end"):
+            self.route.warn_of_its_end()
 
     def server(self) -> str | None:
-        return urlsplit(self.endpoint()).netloc.rpartition("@")[2] or None
+        return self.route.server
 
     def surroundings(self) -> dict[str, str]:
         """A server can move without changing its answers, but another path is another route."""
-        address = urlsplit(self.endpoint())
+        address = urlsplit(self.route.endpoint)
         path = address.path.strip("/") if address.netloc else ""
-        return {} if path in ("", "v1") else {"path": path}
+        found = {"path": "" if path == "v1" else path, "options": self._options()}
+        return {name: value for name, value in found.items() if value}
+
+    def _options(self) -> str:
+        """Returns a hash of the options that can change a reply, or nothing."""
+        options = self.route.api.options.items()
+        deciding = {k: v for k, v in options if not k.startswith(_ONLY_CONNECT)}
+        return digest(deciding) if deciding else ""
+
+    @property
+    def _learnt(self) -> set[str]:
+        return self._gateway.learnt[f"{self.name} {self.route.endpoint}"]
+
+    def _is_news(self, fact: str) -> bool:
+        is_new = fact not in self._learnt
+        self._learnt.add(fact)
+        return is_new

@@ -50,6 +50,15 @@ def _schema_of(shape: type[BaseModel]) -> dict[str, Any]:
 schema_of: Callable[[type[BaseModel]], dict[str, Any]] = cache(_schema_of)
 
 
+def without_counts(schema: dict[str, Any]) -> dict[str, Any]:
+    """The reply is still held to its counts when it is read."""
+    parts = schema["properties"].items()
+    plain = {
+        name: {k: v for k, v in part.items() if not k.endswith("Items")} for name, part in parts
+    }
+    return schema | {"properties": plain}
+
+
 def _objects(text: str) -> Iterator[Any]:
     """Returns the outermost JSON objects that stand after the model's thinking."""
     decoder = json.JSONDecoder(strict=False)

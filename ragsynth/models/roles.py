@@ -1,17 +1,20 @@
 """Settings become a writer, a judge and an embedder here. Nothing else asks which are local."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import NoReturn
 
-from ragsynth.errors import InputError
+from ragsynth.errors import Deferred, InputError
 from ragsynth.local import device, hub
 from ragsynth.models.embedded import EmbeddedChat, EmbeddedEmbedder, EmbeddedJudge, EmbeddedWriter
 from ragsynth.models.embedder import HostedEmbedder
 from ragsynth.models.gateway import Gateway
 from ragsynth.models.llm import Chat
 from ragsynth.models.prompted import PromptedModel
+from ragsynth.models.providers import Route
 from ragsynth.protocols import Embedder, Judge, Map, Models, Writer
 from ragsynth.records import Golden, Reply
-from ragsynth.settings import LOCAL
+from ragsynth.settings import LOCAL, Settings
+from ragsynth.settings.api import ApiSettings
 
 
 def open_models(
@@ -21,21 +24,38 @@ def open_models(
     settings = gateway.settings
     device.choose(settings.device)
 
-    embedder: Embedder = HostedEmbedder(settings.embedder, gateway)
+    embedder: Embedder = HostedEmbedder(route_of("embedder", settings), gateway)
     if name := _local_name(settings.embedder, hub.EMBEDDER):
         embedder = EmbeddedEmbedder(name, gateway.ledger)
+    if gateway.gathered is not None:
+        embedder.embed = _deferred  # type: ignore[method-assign]
 
-    writer: Writer = PromptedModel(Chat(settings.llm, gateway), embedder, prompts)
+    writer: Writer = PromptedModel(Chat(route_of("llm", settings), gateway), embedder, prompts)
     if name := _local_name(settings.llm, hub.WRITER):
-        writer = EmbeddedWriter(EmbeddedChat(f"{LOCAL}/{name}", gateway), embedder, prompts)
+        route = Route(f"{LOCAL}/{name}", ApiSettings(), settings)
+        writer = EmbeddedWriter(EmbeddedChat(route, gateway), embedder, prompts)
 
     embedded_judge = EmbeddedJudge(gateway)
-    judge: Judge = PromptedModel(Chat(settings.judge, gateway), embedder, prompts)
+    chat = Chat(route_of("judge", settings), gateway, in_batches=settings.batch)
+    judge: Judge = PromptedModel(chat, embedder, prompts)
     if settings.judge == LOCAL:
         judge = embedded_judge
     elif _local_name(settings.judge, LOCAL):
         raise InputError("The embedded judge is `local`; its models cannot be swapped.")
     return Models(writer, judge, embedded_judge, embedder, target, map)
+
+
+def route_of(role: str, settings: Settings) -> Route:
+    return Route(getattr(settings, role), getattr(settings, f"{role}_api"), settings)
+
+
+def is_hosted(role: str, settings: Settings) -> bool:
+    return not _local_name(getattr(settings, role), LOCAL)
+
+
+def _deferred(texts: Sequence[str]) -> NoReturn:
+    """While calls are only gathered, nothing needs a vector."""
+    raise Deferred
 
 
 def _local_name(model: str, default: str) -> str | None:

@@ -85,9 +85,7 @@ def require_ready(job: Job, corpus: Corpus) -> None:
     unknown = [flags for chunk in some if (flags := unfit(job, chunk.text))]
     if (share := len(unknown) / len(some)) <= 0.05:
         return
-    advice = (
-        f"Name a model that knows it with {' and '.join(unknown[0])}, such as openai/gpt-4o-mini."
-    )
+    advice = f"Name a model that knows it with {' and '.join(unknown[0])}."
     if share > 0.5:
         raise InputError(
             "The embedded models work in English and Japanese, and most of this corpus is in "

@@ -17,8 +17,9 @@ class Coordinator:
     def __init__(self, settings: Settings, work: Work, shared: Cache) -> None:
         # Without the shared cache a run still keeps its own replies, or it could not resume.
         cache = shared if settings.cache else Cache(work.folder / "cache")
-        self._budget = Budget(settings)
+        self.budget = Budget(settings)
         self._cache = cache
+        self._batch_results = Cache(work.folder / "batch-results")
         self._work = work
         self._attempt = time.time_ns()  # each attempt has journals of its own
         self._replies = {s.golden.golden_id: s for s in work.journal("asked", Sample)}
@@ -31,15 +32,22 @@ class Coordinator:
     def remember(self, key: str, value: Any) -> None:
         self._cache.put(key, value)
 
+    def batch_result(self, key: str) -> Any:
+        return self._batch_results.get(key)
+
+    def save_batch_result(self, key: str, result: Any) -> None:
+        """It is the run's own until it has been read and found usable."""
+        self._batch_results.put(key, result)
+
     def account(self, call: Call) -> None:
         self._work.append(f"calls/{self._attempt}", call)
 
     def reserve(self, ceiling: float) -> tuple[int | None, float]:
         self._go_on()
-        return self._budget.reserve(ceiling)
+        return self.budget.reserve(ceiling)
 
     def settle(self, ticket: int, cost: float) -> None:
-        self._budget.settle(ticket, cost)
+        self.budget.settle(ticket, cost)
 
     def earlier_reply(self, golden_id: str, question: str) -> Reply | None:
         self._go_on()

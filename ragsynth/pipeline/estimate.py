@@ -15,7 +15,7 @@ from ragsynth.curation.closed_book import ASKING_FROM_MEMORY
 from ragsynth.curation.filters import chosen, with_filters_named
 from ragsynth.metrics.scoring import score
 from ragsynth.models.gateway import ModelCall
-from ragsynth.models.providers import cost_of, litellm, price_of
+from ragsynth.models.providers import Tokens, cost_of, litellm
 from ragsynth.pipeline import ingest
 from ragsynth.pipeline.build import Build, choose_passages
 from ragsynth.pipeline.build_plan import plan_build
@@ -33,6 +33,8 @@ _TOKENS_A_FINDING = 25
 _TOKENS_A_REPLY = 80
 _LEAST_YIELD = 0.3
 _SMALL_GROUPS = 1.3  # late rounds share fewer calls, and near questions take one to tell apart
+_REASONING = {"none": 0, "disable": 0, "minimal": 50, "low": 200, "medium": 600, "high": 2000}
+_THINKS = "{} is taken to reason for {:,} tokens a call; the option reasoning_effort sets how much."
 _CACHE = "Replies that are already in the cache will cost nothing; this counts them all."
 
 
@@ -67,6 +69,7 @@ def of_evaluation(name: str | None, settings: Settings) -> Forecast:
 
 
 def of_build(path: Path, name: str, size: int | None, settings: Settings, extend: bool) -> Forecast:
+    settings = settings.model_copy(update={"batch": False})
     corpus = ingest.read(path, settings)
     plan = plan_build(corpus, name, size, settings, extend)
     job = _guessing(with_filters_named(settings))
@@ -138,11 +141,17 @@ def _total(
     cost: float | None = 0.0
     unpriced = set()
     for call, times in expected:
+        thought = _REASONING.get(call.route.reasoning_effort, _REASONING["high"])
+        notes += (_THINKS.format(call.route.name, thought),) if thought else ()
         sent, received = (times * tokens for tokens in _tokens(call.arguments))
+        received += times * thought
         calls, prompt, completion = calls + times, prompt + sent, completion + received
-        price = cost_of(price_of(call.model, settings), round(sent), round(received))
+        used = Tokens(round(sent), round(received), reasoning=round(times * thought))
+        price = cost_of(call.route.price, used, in_a_batch=call.in_a_batch)
         cost = None if price is None or cost is None else cost + price
-        unpriced |= {call.model} if price is None else set()
+        unpriced |= {call.route.name} if price is None else set()
+    notes = tuple(dict.fromkeys(notes))
+    notes += ("The price is that of the batch API.",) if calls and settings.batch else ()
     notes += (_CACHE,) if calls and settings.cache else ()
     notes += tuple(
         f"The price of {m} is unknown; the setting `prices` gives one." for m in unpriced
@@ -153,6 +162,6 @@ def _total(
 
 def _tokens(arguments: dict[str, Any]) -> tuple[int, int]:
     schema = arguments["response_format"]["json_schema"]["schema"]
-    text = " ".join([*(sent["content"] for sent in arguments["messages"]), json.dumps(schema)])
+    text = " ".join([*(str(sent["content"]) for sent in arguments["messages"]), json.dumps(schema)])
     findings = sum(field.get("minItems", 0) for field in schema["properties"].values())
     return litellm().token_counter(text=text), findings * _TOKENS_A_FINDING or _TOKENS_A_REPLY

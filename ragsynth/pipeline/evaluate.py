@@ -17,6 +17,7 @@ from ragsynth.metrics import catalogue
 from ragsynth.metrics.catalogue import Metric
 from ragsynth.metrics.own import OwnMetric
 from ragsynth.metrics.scoring import configured, score, scorers_for
+from ragsynth.pipeline.batching import Batcher, require_batches
 from ragsynth.pipeline.lifecycle import HERE, Host, Job, started, unstarted
 from ragsynth.pipeline.results import Cause, Incomplete, ScoreResult, usage_of
 from ragsynth.pipeline.staleness import warn_if_stale
@@ -108,6 +109,10 @@ def judge_replies(job: Job, samples: Samples, own: OwnMetrics | None = None) -> 
     job.record_models(**used)
     stage = partial(score, metrics=plan.metrics, drawn=plan.drawn)
     salt = [scorer.fingerprint() for scorer in scorers], sorted(plan.drawn or ())
+    if job.settings.batch:
+        judge = job.models.judge
+        asked = {n: m for n, m in plan.metrics.items() if m.method and judge.can(m.method)}
+        Batcher(job).prepare(partial(score, metrics=asked, drawn=plan.drawn), samples)
     scores = job.runner.run_batches("Scoring", stage, samples, Score, salt=salt)
     return Judged(samples, scores, plan.notes)
 
@@ -180,6 +185,8 @@ def require_ready(job: Job, own: OwnMetrics | None = None, *, to_call: bool = Tr
     for scorer in scorers_for(metrics, frozenset() if settings.judge_share else None, models):
         if scorer.judge and to_call:
             scorer.judge.require()
+    if settings.batch:
+        require_batches(settings)
     if to_call and _embeds(job, metrics):
         models.embedder.require()
 

@@ -2,6 +2,7 @@
 
 import secrets
 import subprocess
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
@@ -23,7 +24,7 @@ from ragsynth.text.prompts import read_prompts
 # These say how hard to push and not what to compute, so a resumed run takes them afresh.
 _TAKEN_AFRESH = {
     *("outputs", "max_calls", "max_cost", "prices", "requests_per_minute", "concurrency"),
-    *("timeout", "retries", "runner", "webhook", "webhook_format", "device"),
+    *("timeout", "retries", "runner", "webhook", "webhook_format", "device", "batch_poll_seconds"),
 }
 
 
@@ -44,12 +45,23 @@ class Job:
         """Takes the models by their columns of `runs`: llm, judge and embedder."""
         names: dict[str, Any] = {role: model.name for role, model in used.items()}
         servers = {role: found for role, model in used.items() if (found := model.server())}
+        if lost := next(
+            (r for r in self.run.servers or {} if r in used and r not in servers), None
+        ):
+            raise InputError(
+                f"This run's {lost} was at {(self.run.servers or {})[lost]}, and now no "
+                "address is set for it. Set it again, so that your documents go nowhere else."
+            )
         self.run = replace(self.run, servers=servers, **names)
 
     def commit(
         self, tables: Tables, status: RunStatus = "complete", reason: str | None = None
     ) -> Run:
+        named: dict[str, set[str]] = defaultdict(set)
+        for call in (call for call in self.coordinator.calls() if call.served_by):
+            named[call.model].add(call.served_by or "")
         run = replace(self.run, status=status, reason=reason, finished_at=datetime.now(UTC))
+        run = replace(run, served_by={model: ", ".join(sorted(n)) for model, n in named.items()})
         self.store.commit(run, {**tables, "llm_calls": call_rows(self.coordinator.calls())})
         self.run = run
         return run
@@ -70,6 +82,8 @@ def unstarted(settings: Settings, kind: RunKind = "score", **fields: Any) -> Job
     """Returns a job that has written nothing, and can tell what its run would need or cost."""
     now = datetime.now(UTC)
     run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    if kind not in ("evaluate", "score"):  # nobody waits a day for a monitor or a comparison
+        settings = settings.model_copy(update={"batch": False})
     stored = _storable(settings).model_dump_json()
     if kind in ("evaluate", "score", "monitor"):
         fields["system"] = settings.system or fields.get("system")

@@ -22,7 +22,7 @@ _WHAT_TRAFFIC_HAS = {"answerable", "response", "contexts", "rank"}
 def monitor(log: Path, settings: Settings, *, host: Host = HERE) -> Health:
     limits = settings.monitor
     settings = settings.model_copy(update={"metrics": _metrics(settings.metrics)})
-    require_ready(unstarted(settings))
+    require_ready(unstarted(settings, "monitor"))
     store = open_store(settings)
     golden_set = store.golden_set(limits.dataset) if limits.dataset or store.versions() else None
 

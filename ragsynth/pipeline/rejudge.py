@@ -8,6 +8,7 @@ from dataclasses import replace
 from ragsynth.analysis.comparison import failed_by_target
 from ragsynth.analysis.diagnosis import diagnose
 from ragsynth.analysis.pairing import name_of
+from ragsynth.errors import InputError
 from ragsynth.metrics.scoring import configured, scorers_for
 from ragsynth.pipeline.lifecycle import unstarted
 from ragsynth.pipeline.results import Incomplete
@@ -20,7 +21,7 @@ from ragsynth.store.store import open_store
 # The settings that decide a judge's scores.
 _JUDGING = (
     *("judge", "embedder", "prompts", "judge_share", "seed", "max_tokens", "max_response_chars"),
-    *("evidence_rank", "evidence_chars"),
+    *("evidence_rank", "evidence_chars", "judge_api", "embedder_api"),
 )
 
 
@@ -78,7 +79,13 @@ def _outdated(old: Evaluation, new: Evaluation, settings: Settings) -> list[str]
     if not changed:
         return []
     drawn = frozenset[str]() if settings.judge_share else None
-    scorers = scorers_for(configured(changed, settings, {}), drawn, unstarted(settings).models)
+    models = unstarted(settings).models
+    if "judge" in (new.run.servers or {}) and not models.judge.server():
+        raise InputError(
+            f"{name_of(old.run)} must be judged again after an upgrade. Set the address of its "
+            f"judge, {settings.judge}, as it was for {name_of(new.run)}."
+        )
+    scorers = scorers_for(configured(changed, settings, {}), drawn, models)
     return list(dict.fromkeys(s.name for s in scorers if s.fingerprint() in after[s.name]))
 
 
@@ -108,8 +115,9 @@ def _judged_again(
     for score in scores:
         by_golden[score.golden_id].append(score)
     diagnoses = filter(None, (diagnose(s, by_golden[s.golden.golden_id]) for s in old.samples))
+    run = replace(old.run, served_by=again.run.served_by)
     return replace(
-        old, scores=tuple(scores), estimates=tuple(estimates), diagnoses=tuple(diagnoses)
+        old, run=run, scores=tuple(scores), estimates=tuple(estimates), diagnoses=tuple(diagnoses)
     )
 
 

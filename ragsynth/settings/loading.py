@@ -22,7 +22,7 @@ PREFIX = "RAGSYNTH_"
 def load_settings(config: Path | str | None = None, /, **flags: Any) -> Settings:
     """A flag that is None was not given. A table's flags come as a dict: `target={"url": ...}`."""
     from_file = _read_file(config)
-    from_variables = _read_variables(mentioned=f"{from_file}{flags}")
+    from_variables = _read_variables(mentioned=f"{from_file}{flags}{list(os.environ.values())}")
     return check_settings(merge(from_file, from_variables, flags))
 
 

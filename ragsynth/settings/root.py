@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ragsynth.settings.api import ApiSettings
 from ragsynth.settings.build import BuildSettings
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.settings.gates import CompareSettings, MonitorSettings
@@ -19,6 +20,11 @@ class Price(Section):
 
     input: float = Field(ge=0)
     output: float = Field(0, ge=0)
+    # Each of these is the plain price unless it is given.
+    cached: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+    reasoning: float | None = Field(None, ge=0)
+    batch_share: float = Field(0.5, ge=0, le=1)  # of the price, under --batch
 
 
 class Settings(Section):
@@ -38,6 +44,8 @@ class Settings(Section):
     max_cost: float | None = Field(None, ge=0)
     prices: Annotated[dict[str, Price], Table] = Field(default_factory=dict)
     cache: bool = True
+    batch: bool = False
+    batch_poll_seconds: float = Field(60, gt=0)
 
     system: str | None = Field(None, min_length=1)
     metrics: Names = ()
@@ -54,6 +62,9 @@ class Settings(Section):
     webhook: str | None = None
     webhook_format: Literal["auto", "slack", "teams"] = "auto"
 
+    llm_api: ApiSettings = ApiSettings()
+    judge_api: ApiSettings = ApiSettings()
+    embedder_api: ApiSettings = ApiSettings()
     target: TargetSettings = TargetSettings()
     corpus: CorpusSettings = CorpusSettings()
     build: BuildSettings = BuildSettings()

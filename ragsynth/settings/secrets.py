@@ -66,6 +66,11 @@ def masked(settings: TargetSettings) -> TargetSettings:
     return _replace_credentials(settings, lambda _: MASK)
 
 
+def holds_a_credential(url: str | None, values: dict[str, Any]) -> bool:
+    given = TargetSettings(url=url, body=values)
+    return masked(given) != given
+
+
 def credentials(settings: TargetSettings) -> set[str]:
     """Returns the credentials that this target is sent. From now on `scrub` knows them too."""
     found: set[str] = set()

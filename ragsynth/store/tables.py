@@ -47,7 +47,7 @@ SCHEMAS = {
     "runs": _schema(
         f"""kind label status reason started_at:time finished_at:time {_SET} corpus corpus_hash
         target source llm judge embedder settings meta:map git_commit ragsynth_version
-        servers:map system"""
+        servers:map system served_by:map"""
     ),
     "documents": _schema("corpus doc_id title content_hash text status reason"),
     "chunks": _schema(
@@ -70,7 +70,8 @@ SCHEMAS = {
     ),
     "diagnoses": _schema("golden_id stage cause advice"),
     "llm_calls": _schema(
-        "step model prompt_tokens:int completion_tokens:int tokens:int cost:float cached:bool"
+        """step model prompt_tokens:int completion_tokens:int tokens:int cost:float cached:bool
+        served_by cached_tokens:int reasoning_tokens:int"""
     ),
     "metric_history": _schema(
         f"""started_at:time label {_SET} target metric judge fingerprint estimator mean:float

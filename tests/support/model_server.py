@@ -7,7 +7,7 @@ import time
 import zlib
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from ragsynth.text.sentences import sentences
@@ -37,6 +37,8 @@ class Raw:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0.0
+    body: object = None  # the whole of it, in place of the usual
+    usage: dict = field(default_factory=dict)
 
 
 def holds(claim, texts):
@@ -128,8 +130,9 @@ class ModelServer(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
+        self.served_by = None
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.scripts = SCRIPTS | scripted_writer.SCRIPTS
         self.script = lambda asked: None
@@ -142,6 +145,29 @@ class ModelServer(ThreadingHTTPServer):
 
     def usual(self, asked):
         return self.scripts.get(asked.step, lambda material: {})(asked.material)
+
+    def answer(self, body):
+        """Takes a chat request in OpenAI's shape."""
+        asked = _step(body)
+        self.asked.append(asked)
+        raw = self.script(asked) or self.usual(asked)
+        if not isinstance(raw, Raw):
+            raw = Raw(json.dumps(raw, ensure_ascii=False))
+        time.sleep(raw.delay)
+        sent, written = (len(re.findall(r"\w+", str(part))) for part in (body, raw.content))
+        return replace(raw, usage={"prompt_tokens": sent, "completion_tokens": written} | raw.usage)
+
+    def completion(self, raw, model):
+        if raw.status != 200:
+            return raw.body or {"error": {"message": raw.content, "type": "error"}}
+        message = {"role": "assistant", "content": raw.content} | (raw.body or {})
+        return {
+            "id": "scripted",
+            "object": "chat.completion",
+            "model": self.served_by or model,
+            "choices": [{"index": 0, "message": message, "finish_reason": raw.finish_reason}],
+            "usage": raw.usage,
+        }
 
     def handle_error(self, request, client_address):
         with suppress(ConnectionError):  # tests kill their clients
@@ -164,40 +190,27 @@ def _step(body):
     return Asked(name or by_keys.get(tuple(material), "probe"), material, body)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.endswith("/embeddings"):
+        self.openai(json.loads(self.content()))
+
+    def content(self):
+        return self.rfile.read(int(self.headers["Content-Length"]))
+
+    def openai(self, body):
+        if "/embeddings" in self.path:
             self.server.embedded.append(body["input"])
             data = [{"index": n, "embedding": vector(t)} for n, t in enumerate(body["input"])]
             usage = {"prompt_tokens": len(data), "total_tokens": len(data)}
             return self.reply(Raw(), {"data": data, "model": body["model"], "usage": usage})
-        asked = _step(body)
-        self.server.asked.append(asked)
-        raw = self.server.script(asked) or self.server.usual(asked)
-        if not isinstance(raw, Raw):
-            raw = Raw(json.dumps(raw, ensure_ascii=False))
-        time.sleep(raw.delay)
-        if raw.status != 200:
-            return self.reply(raw, {"error": {"message": raw.content, "type": "error"}})
-        sent, written = (len(re.findall(r"\w+", str(part))) for part in (body, raw.content))
-        message = {"role": "assistant", "content": raw.content}
-        return self.reply(
-            raw,
-            {
-                "id": "scripted",
-                "object": "chat.completion",
-                "model": body["model"],
-                "choices": [{"index": 0, "message": message, "finish_reason": raw.finish_reason}],
-                "usage": {"prompt_tokens": sent, "completion_tokens": written},
-            },
-        )
+        raw = self.server.answer(body)
+        return self.reply(raw, self.server.completion(raw, body["model"]))
 
     def reply(self, raw, value):
-        data = json.dumps(value).encode()
+        data = value if isinstance(value, bytes) else json.dumps(value, indent=1).encode()
         self.send_response(raw.status)
         headers = {"Content-Type": "application/json", "Content-Length": len(data), **raw.headers}
         for name, header in headers.items():
