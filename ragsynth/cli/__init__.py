@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
 import gc
 import io
 import sys
@@ -68,4 +69,5 @@ def main() -> None:
     gc.set_threshold(50_000)  # at Python's 700, it keeps sweeping what litellm and torch imported
     if isinstance(sys.stdout, io.TextIOWrapper):  # Japanese text, on a terminal that lacks it
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # else it sweeps them once more as it exits, for a second
     app(prog_name="ragsynth")

@@ -10,7 +10,7 @@ import httpx
 from ragsynth.errors import InputError, Stopped
 from ragsynth.models.gateway import Kept, ModelCall, tokens_of
 from ragsynth.models.llm import keep
-from ragsynth.models.providers import Route, Tokens, litellm
+from ragsynth.models.providers import Route, Tokens, as_sent, litellm
 
 _CHAT = "/v1/chat/completions"
 
@@ -68,7 +68,7 @@ class OpenAiBatches:
     def _body(self, call: ModelCall) -> dict[str, Any]:
         """The lines of a file go untranslated, so litellm is asked what it would have sent."""
         body: dict[str, Any] = _as_sent(call)["raw_request_body"]
-        return {**body.pop("extra_body", {}), **body}
+        return body
 
     def _result(self, line: dict[str, Any]) -> tuple[str, Kept]:
         response = line.get("response") or {}
@@ -173,9 +173,7 @@ def batch_api(route: Route, timeout: float) -> BatchApi:
 
 
 def _as_sent(call: ModelCall) -> dict[str, Any]:
-    connection = {k: v for k, v in call.route.connection.items() if k != "api_key"}
-    asked = {"model": call.route.name, "drop_params": True, **connection, **call.arguments}
-    sent: dict[str, Any] = litellm().utils.return_raw_request(litellm().CallTypes.completion, asked)
+    sent = as_sent(call.route, call.arguments)
     if "messages" not in (sent.get("raw_request_body") or {}):
         raise InputError(
             f"--batch cannot carry the calls to {call.route.name}: {sent.get('error')}"

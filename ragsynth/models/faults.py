@@ -56,7 +56,9 @@ def classify(error: Exception, model: str) -> Exception:
                 return fault_of(model, response.status_code, response.text, response.headers)
     if isinstance(error, litellm().ContextWindowExceededError):
         return TooLong(f"too long for {model}")
-    said = re.sub(r"litellm\.\w+: ", "", str(error)).partition("\nTraceback")[0]
+    said = re.sub(r"litellm\.\w+: ", "", str(error) or type(error).__name__).partition(
+        "\nTraceback"
+    )[0]
     return fault_of(model, getattr(error, "status_code", None), said)
 
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
+import httpx
 import tenacity
 
 from ragsynth.errors import Deferred, ModelFailure, RagsynthError, Stopped, TooLong
@@ -145,7 +146,8 @@ class Gateway:
                 if any(usage := tokens_of(response)):  # with no usage, it is charged the most
                     cost = cost_of(route.price, usage) or 0.0
             except Exception as error:
-                if not isinstance(error, litellm().Timeout):  # a time-out may yet be billed
+                # A time-out may yet be billed.
+                if not isinstance(error, litellm().Timeout | httpx.TimeoutException):
                     cost = 0.0
                 raise self._heed(classify(error, route.name)) from None
             finally:

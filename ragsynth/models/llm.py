@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ragsynth.errors import Deferred, TooLong, Unusable
+from ragsynth.models import shortcut
 from ragsynth.models.cutting import may_be_cut
 from ragsynth.models.faults import Refused
 from ragsynth.models.gateway import Gateway, Hosted, Kept, ModelCall, RefusesAll, record_of
@@ -124,9 +125,11 @@ class Chat(Hosted):
             call = self._call(request.step, key, messages, schema_of(request.shape), limit)
             try:
                 return self._gateway.fetch(call)
-            except RefusesAll as stop:
-                with self._gateway.turn(self.name):  # another thread may have given one up since
-                    if not ((self._learnt - known) & {*_OPTIONS} or self.give_up(stop.refusal)):
+            except (Refused, RefusesAll) as fault:
+                with self._gateway.turn(self.name):
+                    if (self._learnt - known) & {*_OPTIONS}:  # given up by another thread since
+                        continue
+                    if isinstance(fault, Refused) or not self.give_up(fault.refusal):
                         raise
 
     def _call(
@@ -137,7 +140,7 @@ class Chat(Hosted):
 
         def send() -> Any:
             timeout = self._gateway.settings.timeout
-            return litellm().completion(
+            return shortcut.completion(route, arguments, timeout) or litellm().completion(
                 **{"model": self.name, "timeout": timeout, "max_retries": 0, "drop_params": True}
                 | connection
                 | arguments

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+from copy import deepcopy
 from datetime import date
 from functools import cache, cached_property
 from importlib.util import find_spec
@@ -201,3 +202,13 @@ class Route:
         except litellm().BadRequestError:
             raise InputError(f"Write the provider before '{self.name}': PROVIDER/MODEL.") from None
         return provider, base
+
+
+def as_sent(route: Route, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Returns the address, headers and body that litellm would send. Nothing is sent."""
+    connection = {name: value for name, value in route.connection.items() if name != "api_key"}
+    asked = {"model": route.name, "drop_params": True, **connection, **deepcopy(arguments)}
+    sent: dict[str, Any] = litellm().utils.return_raw_request(litellm().CallTypes.completion, asked)
+    if body := sent.get("raw_request_body"):
+        body |= body.pop("extra_body", {})
+    return sent

@@ -306,3 +306,17 @@ def test_a_long_rubric_is_marked_for_the_cache_under_one_schema(provider, score,
     wires = [asked.body["wire"] for asked in server.asked if asked.step == "support"]
     assert [wire["system"][0]["cache_control"] for wire in wires] == [{"type": "ephemeral"}] * 2
     assert wires[0]["output_format"] == wires[1]["output_format"]
+
+
+@pytest.mark.parametrize("name", ["openai", "openai/alias"])
+def test_the_shortcut_sends_what_litellm_does(provider, score, monkeypatch, name):
+    server = provider(name)
+    monkeypatch.setenv("RAGSYNTH_MAX_TOKENS", "900")
+    for callbacks in ([], [lambda *_: None]):
+        monkeypatch.setattr(litellm(), "success_callback", callbacks)
+        score(samples(1), "--no-cache")
+
+    assert [asked.body for asked in server.asked[:2]] == [asked.body for asked in server.asked[2:]]
+    sent = [(path, headers["User-Agent"][:6]) for path, headers in server.requests]
+    assert [path for path, _ in sent] == ["/v1/chat/completions"] * 4
+    assert sent[0][1] != sent[2][1] == "OpenAI"

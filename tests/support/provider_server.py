@@ -148,7 +148,7 @@ class _Handler(Handler):
         return self.reply(Raw(), self.openai_batch(name, lines))
 
     def noted(self):
-        self.server.requests.append((self.path, dict(self.headers.items())))
+        self.server.requests.append((self.path, self.headers))
         return unquote(urlsplit(self.path).path)
 
     def openai_batch(self, name, lines):
