@@ -26,5 +26,6 @@ def build_golden_set(
             candidates = stages.write_questions(run, passages)
             candidates = stages.find_answers(run, candidates)
             candidates = stages.apply_filters(run, candidates)
+            candidates = stages.write_follow_ups(run, candidates)
             stages.keep_passed(run, candidates)
         return stages.save_set(run)

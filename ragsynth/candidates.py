@@ -179,6 +179,20 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
+class FollowUp:
+    opening: str
+    reply: str
+    question: str
+
+
+@dataclass(frozen=True)
+class FollowUpCheck:
+    needs_history: bool
+    same: bool  # after its history, it asks what the stand-alone wording asks
+    gives_away: bool  # the history holds its answer
+
+
+@dataclass(frozen=True)
 class Candidate:
     golden: Golden
     passages: tuple[Passage, ...] = ()  # where its answer is looked for

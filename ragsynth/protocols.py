@@ -1,6 +1,6 @@
 """What a stage asks of models and targets, without knowing who answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
@@ -150,7 +150,10 @@ class Judge(Writer, Protocol):
 
 
 class Target(Protocol):
-    def ask(self, question: str) -> Reply:
+    def require(self, goldens: Collection[Golden]) -> None:
+        """Raises InputError if these would reach the target without something that they need."""
+
+    def ask(self, golden: Golden) -> Reply:
         """A fault of the target comes back as `Reply.error` and is never raised."""
 
 

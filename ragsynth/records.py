@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,7 +11,14 @@ from importlib import metadata
 from typing import Literal
 
 QuestionType = Literal[
-    "factoid", "how_to", "explanation", "comparison", "reasoning", "multi_hop", "unanswerable"
+    "factoid",
+    "how_to",
+    "explanation",
+    "comparison",
+    "reasoning",
+    "multi_hop",
+    "unanswerable",
+    "follow_up",
 ]
 Style = Literal["question", "query"]
 Origin = Literal["generated", "imported", "edited", "asked"]
@@ -21,6 +29,8 @@ Stance = Literal["supported", "absent", "contradicted"]
 Declined = Literal["no", "partly", "wholly"]
 
 REVIEW = "review"  # the tag on a golden that needs a person's attention
+APPROVAL = "approval"  # the tag that holds a reviewer's decision
+STANDALONE = "standalone_question"  # the tag that words a follow-up so that it needs no history
 
 
 def digest(*parts: object, length: int = 16) -> str:
@@ -85,6 +95,16 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Turn:
+    role: str  # user, assistant, system or tool
+    content: str
+
+
+def as_messages(turns: Iterable[Turn]) -> list[dict[str, str]]:
+    return [{"role": turn.role, "content": turn.content} for turn in turns]
+
+
+@dataclass(frozen=True)
 class Golden:
     golden_id: str
     user_input: str
@@ -99,6 +119,15 @@ class Golden:
     tags: dict[str, str] = field(default_factory=dict)
     key_facts: tuple[str, ...] = ()  # the statements that a right answer must give
     key_fact_hops: tuple[int, ...] = ()  # for each of those, the hop of the evidence that gives it
+    history: tuple[Turn, ...] = ()  # the conversation before `user_input`
+
+    @property
+    def in_context(self) -> str:
+        """This is the question for a model that cannot be given a conversation."""
+        if not self.history:
+            return self.user_input
+        asked = [turn.content for turn in self.history if turn.role == "user"]
+        return self.tags.get(STANDALONE) or " ".join([*asked[-1:], self.user_input])
 
     @property
     def hops(self) -> list[list[Evidence]]:
@@ -167,7 +196,11 @@ class Reply:
     latency_ms: float | None = None
     error: str | None = None
     fault: Literal["unreachable", "mapping", "other"] | None = None  # the kind of `error`
-    cost: float | None = None  # as the target reports it
+    # These four are as the target reports them.
+    cost: float | None = None
+    tokens: int | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -199,6 +232,8 @@ class Exchange:
     question: str
     answer: str
     facts: tuple[str, ...] = ()
+    history: tuple[Turn, ...] = ()
+    in_context: str = ""  # as on a golden, where there is a history
 
 
 @dataclass(frozen=True)
@@ -317,6 +352,17 @@ class Baseline:
     run_id: str
     pinned_at: datetime
     system: str | None = None
+
+
+@dataclass(frozen=True)
+class Label:
+    """A label is what a person gave one reply of a run, for one metric."""
+
+    run_id: str
+    golden_id: str
+    metric: str
+    label: float
+    labelled_at: datetime
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,18 @@ from dataclasses import dataclass, replace
 from ragsynth.analysis.clusters import EPSILON
 from ragsynth.analysis.gate import Change, Status, decide
 from ragsynth.analysis.limits import Limit, Side, limits_of, side_of
-from ragsynth.analysis.losses import DocumentLoss, NewFault, losses, new_faults, worst_documents
+from ragsynth.analysis.losses import (
+    DocumentLoss,
+    NewFault,
+    follow_up_note,
+    losses,
+    new_faults,
+    worst_documents,
+)
 from ragsynth.analysis.pairing import Pairing, name_of, pair
 from ragsynth.analysis.ranking import Ranking, rank
 from ragsynth.analysis.rates import FAILURE_RATE, RATES, judge_fails_more
-from ragsynth.analysis.slices import split
+from ragsynth.analysis.slices import split, turn_of
 from ragsynth.errors import InputError
 from ragsynth.records import Evaluation
 from ragsynth.settings.gates import CompareSettings
@@ -50,6 +57,7 @@ class ComparedRun:
     limits: tuple[Limit, ...]
     new_faults: tuple[NewFault, ...]
     documents: tuple[DocumentLoss, ...]  # those that lost most
+    turns: tuple[Slice, ...] = ()  # first turns beside follow-ups, where there are both
 
 
 @dataclass(frozen=True)
@@ -145,6 +153,8 @@ def _candidate(
             "Add --rescore to score both with the same ones."
         )
     limits, lost = tuple(limits_of(new, settings)), losses(pairing)
+    notes += filter(None, [follow_up_note(pairing, lost)])
+    has_both = len(set(map(turn_of, pairing.goldens))) > 1 and by != "turn"
     return ComparedRun(
         run=side_of(new),
         status=status,
@@ -160,6 +170,7 @@ def _candidate(
         limits=limits,
         new_faults=new_faults(lost),
         documents=worst_documents(pairing, lost),
+        turns=_slices(pairing, "turn", settings) if has_both else (),
     )
 
 

@@ -8,10 +8,12 @@ from ragsynth.analysis.clusters import EPSILON
 from ragsynth.analysis.diagnosis import CAUSES, PRECISION, RECALL, causes_of, last_words
 from ragsynth.analysis.pairing import Pairing
 from ragsynth.analysis.rates import MISSING_RATE, Row
-from ragsynth.analysis.slices import columns_of
+from ragsynth.analysis.slices import FIRST, FOLLOW_UP, columns_of, turn_of
 
 NOTICEABLE = 0.2  # a smaller fall in one question's score is within a judge's noise
 DOCUMENTS_NAMED = 5
+_MANY = 0.25  # of the follow-ups
+_TIMES_AS_OFTEN = 3
 
 _CAUSE_OF_A_FALL = {
     **dict.fromkeys(RECALL, "evidence_missed"),
@@ -74,6 +76,20 @@ def worst_documents(pairing: Pairing, lost: Mapping[str, str]) -> tuple[Document
     asked, fell = Counter(homes.values()), Counter(homes[golden] for golden in lost)
     found = [DocumentLoss(name, count, asked[name]) for name, count in fell.items() if name]
     return tuple(sorted(found, key=lambda each: (-each.fell, each.questions))[:DOCUMENTS_NAMED])
+
+
+def follow_up_note(pairing: Pairing, lost: Mapping[str, str]) -> str | None:
+    """Says so where many follow-ups fell, and far more often than first turns did."""
+    turns = {golden.golden_id: turn_of(golden) for golden in pairing.goldens}
+    asked, fell = Counter(turns.values()), Counter(turns[golden] for golden in lost)
+    later, first = (fell[turn] / max(1, asked[turn]) for turn in (FOLLOW_UP, FIRST))
+    if fell[FOLLOW_UP] < 2 or later < max(_MANY, _TIMES_AS_OFTEN * first):
+        return None
+    beside = f", against {fell[FIRST]} of {asked[FIRST]} first turns" if asked[FIRST] else ""
+    return (
+        f"{fell[FOLLOW_UP]} of {asked[FOLLOW_UP]} follow-ups fell{beside}. Check that the system "
+        "reads the history, and how it rewrites a follow-up into a query."
+    )
 
 
 def _causes(before: Row, after: Row) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ragsynth.analysis.clusters import clusters_of, encode
 from ragsynth.analysis.gate import Pairs
 from ragsynth.analysis.ppi import FEWEST_FOR_A_WEIGHT, corrected_pairs
 from ragsynth.analysis.rates import RATES, Row, Values, fault_rates
+from ragsynth.analysis.slices import LABELLED
 from ragsynth.errors import InputError
 from ragsynth.records import Evaluation, Golden, Run, Sample, Score
 from ragsynth.settings import LOCAL
@@ -29,7 +30,13 @@ class Pairing:
 
     @property
     def goldens(self) -> list[Golden]:
-        return [after.sample.golden for _, after in self.rows.values()]
+        """These are the new run's, with any labels that only the base run's replies have."""
+        goldens = []
+        for before, after in self.rows.values():
+            labels = {k: v for k, v in before.sample.golden.tags.items() if k.startswith(LABELLED)}
+            golden = after.sample.golden
+            goldens.append(replace(golden, tags=labels | golden.tags) if labels else golden)
+        return goldens
 
     def family(self, goldens: Sequence[Golden]) -> list[Pairs]:
         return [self._pairs(metric, goldens) for metric in self.values]
@@ -92,6 +99,8 @@ def _shared_samples(
         after.golden.golden_id: (before, after)
         for before, after in same_id
         if normalise(before.golden.user_input) == normalise(after.golden.user_input)
+        # A run that recorded no history may still have been asked the same.
+        if len({before.golden.history, after.golden.history} - {()}) < 2
     }
     if not shared:
         raise InputError(

@@ -6,7 +6,13 @@ from ragsynth.errors import InputError
 from ragsynth.records import Golden
 
 BLANK = "(none)"
+LABELLED = "label_"  # and a metric's name: the column of people's labels
+FIRST, FOLLOW_UP = "first", "follow-up"
 _ALIASES = {"type": "question_type", "doc_id": "document"}
+
+
+def turn_of(golden: Golden) -> str:
+    return FOLLOW_UP if any(turn.role != "system" for turn in golden.history) else FIRST
 
 
 def columns_of(golden: Golden) -> dict[str, str]:
@@ -17,7 +23,11 @@ def columns_of(golden: Golden) -> dict[str, str]:
         "document": next((span.doc_id for span in golden.evidence if span.doc_id), None),
         "group": golden.group,
     }
-    return {**golden.tags, **{name: value for name, value in own.items() if value}}
+    return {
+        "turn": turn_of(golden),
+        **golden.tags,
+        **{name: value for name, value in own.items() if value},
+    }
 
 
 def column_names(goldens: Iterable[Golden]) -> list[str]:

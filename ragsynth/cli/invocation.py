@@ -38,7 +38,9 @@ FLAGS = {
     "system": _flag(str, "--system", "A name for what is tested. Baselines and trends follow it."),
     "metrics": _flag(str, "--metrics", "Names with commas between, or default, or fast."),
     "judge_share": _flag(float, "--judge-share", "The LLM judges this share; local judges all."),
-    "columns": _flag(list[str], "--column", "OURS=YOURS: the header that holds a column."),
+    "columns": _flag(
+        list[str], "--column", "OURS=YOURS: the header or the path that holds a column."
+    ),
     "concurrency": _flag(int, "--concurrency", "Model calls in flight at once."),
     "max_calls": _flag(int, "--max-calls", "Stop before making more model calls than this."),
     "max_cost": _flag(float, "--max-cost", "Stop before spending more US dollars than this."),
@@ -75,7 +77,9 @@ class Invocation:
         """`value`, which may hold records, with --json; else the blocks, or a string as it is."""
         with _ignoring_a_closed_pipe(self.stdout), redirect_stdout(self.stdout):
             if self.as_json:
-                print(json.dumps(_plain(value), indent=2, ensure_ascii=False))
+                # Python's own escapes for what the terminal lacks are not JSON's.
+                is_utf8 = (self.stdout.encoding or "utf8").lower().replace("-", "") == "utf8"
+                print(json.dumps(_plain(value), indent=2, ensure_ascii=not is_utf8))
             elif isinstance(text, str):
                 print(text)
             else:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from ragsynth.cli.invocation import JUDGING, SPENDING, DryRun, Invocation, command, pairs
 from ragsynth.cli.results import show_forecast, show_outcome
 from ragsynth.errors import InputError, Stopped
+from ragsynth.records import Golden
 from ragsynth.report.blocks import Block, Heading, Paragraph, Table, shorten
 
 Label = Annotated[str | None, Option(help="A name for the run, to compare it by.")]
@@ -62,11 +63,13 @@ def score(
 def check_target(
     cli: Invocation,
     question: Annotated[str, Option(help="What to ask.")] = "What is this documentation about?",
+    tag: Annotated[list[str] | None, Option(help="NAME=VALUE, for {tag:NAME}.")] = None,
 ) -> None:
     """Ask one question; show the raw reply and what was read from it."""
     from ragsynth.target import probe
 
-    raw, reply = probe(cli.settings().target, question)
+    asked = Golden("check", question, tags=pairs(tag, "--tag"))
+    raw, reply = probe(cli.settings().target, asked)
 
     def blocks() -> Iterator[Block]:
         yield Heading(f"Raw reply ({reply.latency_ms:.0f} ms)")
@@ -79,6 +82,8 @@ def check_target(
             rows += [["contexts", "(not given)" if contexts is None else str(len(contexts))]]
             rows += [[f"context {n}", shorten(text)] for n, text in enumerate(contexts or (), 1)]
             rows += [["ids", "(not given)" if ids is None else ", ".join(ids)]]
+            reported = {"tokens": reply.tokens, "cost": reply.cost}
+            rows += [[name, f"{value:g}"] for name, value in reported.items() if value is not None]
             yield Heading("Read from it")
             yield Table(["Part", "Value"], rows)
 

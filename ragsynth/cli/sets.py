@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from ragsynth.cli.invocation import SPENDING, DryRun, Invocation, command
 from ragsynth.cli.results import show_forecast, show_outcome
+from ragsynth.errors import InputError
 from ragsynth.report.blocks import Block, Paragraph, Table, printable
 
 CorpusPath = Annotated[Path, Argument(help="A folder, a file, or JSONL of doc_id, title, text.")]
@@ -83,17 +84,24 @@ def import_(
     find_evidence: Annotated[
         bool, Option("--find-evidence", help="Locate evidence for rows with only an answer.")
     ] = False,
+    extend: Annotated[bool, Option("--extend", help="Keep what the set holds.")] = False,
 ) -> None:
     """Store your own questions, or a reviewed export, as the next version of a set."""
     from ragsynth.pipeline.importing import import_set
-    from ragsynth.sheets import read_goldens
+    from ragsynth.sheets import read_sheet
 
     settings = cli.settings(build={"filters": filters or ()})
-    goldens, source = read_goldens(file, settings.columns), str(file.resolve())
+    sheet, source = read_sheet(file, settings.columns), str(file.resolve())
     show_outcome(
         cli,
         lambda: import_set(
-            goldens, name, settings, path=corpus, find_evidence=find_evidence, source=source
+            sheet,
+            name,
+            settings,
+            path=corpus,
+            find_evidence=find_evidence,
+            extend=extend,
+            source=source,
         ),
     )
 
@@ -104,21 +112,22 @@ def export(
     name: Annotated[str, Argument(help="NAME or NAME@VERSION; with --run, a run's id or label.")],
     file: Annotated[Path, Argument(help="Its extension chooses the format.")],
     run: Annotated[bool, Option("--run", help="Export a run, as a baseline to commit.")] = False,
+    review: Annotated[bool, Option("--review", help="A plain sheet for a subject expert.")] = False,
+    failed: Annotated[
+        bool, Option("--failed", help="With --run: the rows that went wrong, as such a sheet.")
+    ] = False,
 ) -> None:
     """Write a golden set, or a run, to a file."""
-    from ragsynth.sheets import golden_rows, write_rows
-    from ragsynth.store.run_file import write_run
+    from ragsynth.pipeline.exporting import export_run, export_set
     from ragsynth.store.store import open_store
 
+    if (failed and not run) or (review and run and not failed):
+        raise InputError("--review is for a set, and --failed goes with --run.")
     store = open_store(cli.settings())
     if run:
-        evaluation = store.evaluation(store.find_run(name).run_id)
-        write_run(file, evaluation)
-        rows = len(evaluation.samples)
+        rows = export_run(store, name, file, only_failed=failed)
     else:
-        goldens = store.golden_set(name).goldens
-        write_rows(file, golden_rows(goldens))
-        rows = len(goldens)
+        rows = export_set(store, name, file, for_review=review)
     cli.show({"file": file, "rows": rows}, printable(f"Wrote {rows} questions to {file}."))
 
 

@@ -73,9 +73,7 @@ def source_text(data: bytes) -> str:
     """Returns a text file's characters, whichever system saved it."""
     text = decode(data)
     if text is None:
-        raise BadDocument(
-            "It is not text in UTF-8, UTF-16, Shift_JIS, EUC-JP or Windows-1252. Save it as UTF-8."
-        )
+        raise BadDocument("It is not text in any known encoding. Save it as UTF-8.")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

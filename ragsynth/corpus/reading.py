@@ -107,7 +107,7 @@ def _parse(form: Format, data: bytes, settings: CorpusSettings, cache: Cache | N
             files.check_archive(data, settings)
         if saved is not None:
             return Parsed(**saved | {"blocks": [Block(*row) for row in saved["blocks"]]})
-        parsed = form.read(data)
+        parsed = form.read(data, settings.max_unpacked_mb)
     except (BadDocument, ImportError):
         raise
     except Exception as error:  # each parser has its own errors, and no file may stop the rest

@@ -48,7 +48,7 @@ def golden_traits(golden: Golden, index: CorpusIndex) -> Traits | None:
     sources = [(index.documents[span.doc_id or ""], span) for span in spans]
     near = " ".join(near_answer(d.text, span) for d, span in sources)
     topics = " ".join(passage.topic for passage in map(index.around, spans) if passage)
-    return traits_of(golden.user_input, near, topics)
+    return traits_of(golden.in_context, near, topics)
 
 
 def mean_of(many: Sequence[Traits]) -> Traits | None:

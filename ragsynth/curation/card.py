@@ -12,7 +12,7 @@ from ragsynth.synthesis.asking import MADE_FROM
 from ragsynth.synthesis.passages import CorpusIndex
 from ragsynth.synthesis.real_queries import PRIVATE, TIMES_ASKED
 
-_ORDER = ("writer", NO_ANSWER, CHIT_CHAT, *NAMES, "judge", "surplus")
+_ORDER = ("writer", NO_ANSWER, CHIT_CHAT, *NAMES, "judge", "follow_up", "surplus")
 _THIRDS = ("first", "middle", "last")
 
 

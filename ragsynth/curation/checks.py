@@ -84,7 +84,7 @@ def check(
 ) -> list[Candidate]:
     def narrowed(each: Candidate) -> Candidate:
         golden = each.golden
-        best = reranked(golden.user_input, each.rivals, _wanted(each, rivals), models)
+        best = reranked(golden.in_context, each.rivals, _wanted(each, rivals), models)
         return replace(each, rivals=(*(() if golden.answerable else each.passages), *best))
 
     def step(group: list[Candidate]) -> list[Candidate]:
@@ -106,7 +106,7 @@ def _with_rivals(candidates: list[Candidate], screening: Screening) -> list[Cand
     settings = screening.settings
 
     def step(some: list[Candidate]) -> list[Candidate]:
-        queries = [[*filter(None, (c.golden.user_input, c.golden.reference))] for c in some]
+        queries = [[*filter(None, (c.golden.in_context, c.golden.reference))] for c in some]
         limits = [pool_size(_wanted(each, settings.rivals), screening.models) for each in some]
         pools = screening.search.pool(queries, max(limits, default=0), [c.passages for c in some])
         found = zip(some, pools, limits, strict=True)
@@ -132,7 +132,7 @@ def _with_alternatives(candidate: Candidate, result: CheckResult) -> Candidate:
 def _faults(candidate: Candidate, result: CheckResult) -> Iterator[tuple[str, str]]:
     golden = candidate.golden
     kind = golden.question_type
-    if result.standalone is False:
+    if result.standalone is False and not golden.history:
         yield "standalone", "it is unclear by itself"
     if result.gives_away and golden.origin != "asked":
         yield "leakage", "the question holds its own answer"
@@ -188,7 +188,7 @@ def _material(candidate: Candidate, lines: Lines) -> dict[str, object]:
     golden = candidate.golden
     described = {name: f"It {text}." for name, text in TYPES.items() if _is_held_to_type(candidate)}
     return {
-        "question": golden.user_input,
+        "question": golden.in_context,
         "type": described.get(golden.question_type),  # type: ignore[call-overload]
         "reference": golden.reference,
         "key_facts": golden.key_facts,

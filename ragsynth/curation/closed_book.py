@@ -59,7 +59,7 @@ def ask_from_memory(
 
     def step(group: list[Candidate]) -> list[Candidate]:
         try:
-            answers = models.writer.run(CLOSED_BOOK, [each.golden.user_input for each in group])
+            answers = models.writer.run(CLOSED_BOOK, [each.golden.in_context for each in group])
             said = [(c.golden, answer) for c, answer in zip(group, answers, strict=True) if answer]
             shares = iter(models.judge.run(RECALLED, said) if said else ())
         except ModelFailure:
@@ -93,7 +93,7 @@ def _recalled(llm: Prompter, said: Sequence[tuple[Golden, str]]) -> list[float]:
             raise ValueError("a count must be between 0 and the item's number of key facts")
 
     items = (
-        {"question": golden.user_input, "key_facts": some, "answer": answer}
+        {"question": golden.in_context, "key_facts": some, "answer": answer}
         for (golden, answer), some in zip(said, facts, strict=True)
     )
     reply = llm.ask(

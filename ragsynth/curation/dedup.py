@@ -53,7 +53,7 @@ def drop_repeats(candidates: list[Candidate], screening: Screening) -> list[Cand
             return judge.run(PARAPHRASES, first, second)
         return False
 
-    vectors = screening.search.vectors([golden.user_input for golden in goldens])
+    vectors = screening.search.vectors([golden.in_context for golden in goldens])
     twins = duplicates(
         goldens, vectors, screening.settings.dedup_similarity, paraphrases, len(held)
     )
@@ -82,7 +82,7 @@ def with_unique_ids(candidates: Sequence[Candidate], held: Sequence[Golden]) -> 
 
 
 def _repeating(candidate: Candidate, twin: Golden) -> Candidate:
-    return candidate.rejected("dedup", f"it repeats: {twin.user_input}")
+    return candidate.rejected("dedup", f"it repeats: {twin.in_context}")
 
 
 def duplicates(
@@ -99,7 +99,7 @@ def duplicates(
     for start in range(0, len(goldens), _BLOCK):
         block = vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T
         for at, row in enumerate(block, start):
-            wording = fold(goldens[at].user_input)
+            wording = fold(goldens[at].in_context)
             twin = None if at < settled else first_with.get(wording)
             if twin is None and at >= settled:
                 near = np.flatnonzero((row[:at] >= similarity - _WORTH_READING) & alive[:at])
@@ -134,7 +134,7 @@ def _may_repeat(first: Golden, second: Golden, margin: float) -> bool:
     if _share_evidence(first, second):
         return True
     return (margin >= 0 or _is_bare(first, second)) and not _differ(
-        first.user_input, second.user_input
+        first.in_context, second.in_context
     )
 
 
@@ -169,7 +169,7 @@ def _differ(first: str, second: str) -> bool:
 
 def _paraphrases(llm: Prompter, first: Golden, second: Golden) -> bool:
     pair = {"first": first, "second": second}
-    material = {name: {"question": g.user_input, "answer": g.reference} for name, g in pair.items()}
+    material = {name: {"question": g.in_context, "answer": g.reference} for name, g in pair.items()}
     return llm.ask(_PROMPT, material, Same).same
 
 

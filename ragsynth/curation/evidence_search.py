@@ -45,7 +45,7 @@ def with_evidence(
 ) -> list[Golden]:
     """Searches for each answer that lacks evidence. One that finds none is tagged for review."""
     bare = [g for g in goldens if g.reference and g.answerable and not g.evidence and wanted(g)]
-    queries = [(golden.user_input, golden.reference or "") for golden in bare]
+    queries = [(golden.in_context, golden.reference or "") for golden in bare]
     pools = screening.search.pool(queries, pool_size(_PASSAGES_READ, screening.models))
     pooled = [Candidate(g, rivals=tuple(pool)) for g, pool in zip(bare, pools, strict=True)]
     found = screening.run_batches("Finding evidence", locate, pooled) if pooled else []
@@ -56,7 +56,7 @@ def with_evidence(
 def locate(candidates: list[Candidate], models: Models) -> list[Candidate]:
     def one(candidate: Candidate) -> Candidate:
         golden = candidate.golden
-        question, reference = golden.user_input, golden.reference or ""
+        question, reference = golden.in_context, golden.reference or ""
         statements = list(golden.key_facts) or split_claims(reference) or [reference]
         try:
             passages = reranked(f"{question} {reference}", candidate.rivals, _PASSAGES_READ, models)

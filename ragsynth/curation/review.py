@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ragsynth.records import REVIEW, Evidence, Golden, digest, golden_id
+from ragsynth.records import REVIEW, STANDALONE, Evidence, Golden, digest, golden_id
 from ragsynth.text.quotes import fold
+
+REVIEWER = "reviewer"  # in `rejects`, the filter of what a person turned down
 
 
 def reviewed(goldens: Sequence[Golden], history: Iterable[Golden]) -> list[Golden]:
@@ -24,9 +26,10 @@ def reviewed(goldens: Sequence[Golden], history: Iterable[Golden]) -> list[Golde
                 origin="edited" if _was_filled(golden, earlier) else earlier.origin,
                 evidence=_best_evidence(golden, earlier),
                 key_facts=golden.key_facts or earlier.key_facts,
+                history=golden.history or earlier.history,
             )
         if earlier:
-            golden = _with_facts_that_hold(golden, earlier)
+            golden = _without_stale_wording(_with_facts_that_hold(golden, earlier), earlier)
         if _settles_its_review(golden, earlier):
             golden = replace(golden, tags={k: v for k, v in golden.tags.items() if k != REVIEW})
         if is_edited:
@@ -43,6 +46,8 @@ def _was_edited(golden: Golden, earlier: Golden | None) -> bool:
     if earlier is None:  # from another store or set
         return golden.outgrew_its_id or _gained_a_reference(golden)
     if _content(golden)[:2] != _content(earlier)[:2]:
+        return True
+    if golden.history and earlier.history and golden.history != earlier.history:
         return True
     if golden.key_facts and earlier.key_facts and golden.key_facts != earlier.key_facts:
         return True
@@ -80,6 +85,13 @@ def _with_facts_that_hold(golden: Golden, earlier: Golden) -> Golden:
     return replace(golden, key_fact_hops=hops if fit else ())
 
 
+def _without_stale_wording(golden: Golden, earlier: Golden) -> Golden:
+    wording = golden.tags.get(STANDALONE)
+    if golden.user_input == earlier.user_input or wording != earlier.tags.get(STANDALONE):
+        return golden
+    return replace(golden, tags={k: v for k, v in golden.tags.items() if k != STANDALONE})
+
+
 def _quotes(golden: Golden, hop: int) -> set[str]:
     return {fold(span.quote) for span in golden.evidence if span.hop == hop}
 
@@ -99,4 +111,4 @@ def _best_evidence(golden: Golden, earlier: Golden) -> tuple[Evidence, ...]:
 
 def _content(golden: Golden) -> tuple[object, ...]:
     contexts = list(map(fold, golden.reference_contexts))
-    return golden.user_input, golden.reference or "", contexts, *golden.key_facts
+    return golden.user_input, golden.reference or "", contexts, *golden.key_facts, *golden.history

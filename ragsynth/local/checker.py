@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ragsynth.candidates import Candidate, CheckResult, Lines, OtherPassage, Passage
+from ragsynth.candidates import Candidate, CheckResult, FollowUpCheck, Lines, OtherPassage, Passage
 from ragsynth.errors import ModelFailure, TooLong
 from ragsynth.local import nli
 from ragsynth.local.finder import (
@@ -23,7 +23,7 @@ from ragsynth.text.agreement import gives
 from ragsynth.text.answers import is_bare, polarity, with_question
 from ragsynth.text.quotes import Haystack
 from ragsynth.text.sentences import sentences
-from ragsynth.text.terms import stems
+from ragsynth.text.terms import names, stems
 from ragsynth.text.words import language
 
 # All are logits or log-odds.
@@ -50,7 +50,7 @@ class LocalChecker:
 
     def paraphrases(self, first: Golden, second: Golden) -> bool:
         """In English one direction will do, since a rewording often drops a detail."""
-        one, other = first.user_input, second.user_input
+        one, other = first.in_context, second.in_context
         if first.reference and second.reference:
             one, other = _stated(first, first.reference), _stated(second, second.reference)
         is_english = language(one) == language(other) == "en"
@@ -62,9 +62,20 @@ class LocalChecker:
         except TooLong:
             return False
 
+    def verify_follow_up(self, golden: Golden) -> FollowUpCheck:
+        """The subject has moved to the earlier turns, and all else of the question has stayed."""
+        whole, left = set(stems(golden.in_context)), set(stems(golden.user_input))
+        earlier = set(stems(" ".join(turn.content for turn in golden.history)))
+        answer = set(stems(golden.reference or "")) - whole
+        return FollowUpCheck(
+            needs_history=bool((whole - left) & earlier) and not names(golden.user_input),
+            same=left <= whole and whole <= left | earlier and bool(left - earlier),
+            gives_away=bool(answer) and answer <= earlier,
+        )
+
     def recalled(self, said: Sequence[tuple[Golden, str]]) -> list[float]:
         def share(golden: Golden, answer: str) -> float:
-            facts, premise = _facts(golden), with_question(golden.user_input, answer)
+            facts, premise = _facts(golden), with_question(golden.in_context, answer)
             return sum(entailment(premise, fact) > 0 for fact in facts) / len(facts)
 
         return [share(*pair) for pair in said]
@@ -125,7 +136,7 @@ class LocalChecker:
         return replace(result, rivals=tuple(self._rival(golden, p) for p in candidate.rivals))
 
     def _rival(self, golden: Golden, passage: Passage) -> OtherPassage:
-        question, lines = golden.user_input, Lines([passage])
+        question, lines = golden.in_context, Lines([passage])
         if relevance(question, passage.titled) < RELEVANT:
             return OtherPassage("none")
         places = [self._place(question, fact, lines, 0) for fact in _facts(golden)]
@@ -151,7 +162,7 @@ class LocalChecker:
             len(premise.encode(errors="replace")) > _LONGEST_PREMISE
             or polarity(golden.reference or "") is not None
         ):
-            chance = self.judge.support(golden.reference or "", sources, golden.user_input)
+            chance = self.judge.support(golden.reference or "", sources, golden.in_context)
             return chance >= self.min_support
         bar = _SUPPORTED + float(logit(self.min_support))
         return all(entailment(premise, fact) > bar for fact in _facts(golden))
@@ -162,18 +173,18 @@ def _facts(golden: Golden) -> list[str]:
 
 
 def _stated(golden: Golden, answer: str) -> str:
-    return with_question(golden.user_input, answer) if is_bare(answer) else answer
+    return with_question(golden.in_context, answer) if is_bare(answer) else answer
 
 
 def _is_specific(golden: Golden) -> bool | None:
     """A real query is what it is, and the model can tell this only in English."""
     if golden.origin == "asked" or golden.language != "en":
         return None
-    return entailment(golden.user_input, "The question names a specific subject.") > _SPECIFIC
+    return entailment(golden.in_context, "The question names a specific subject.") > _SPECIFIC
 
 
 def _gives_away(golden: Golden) -> bool:
-    question, reference = golden.user_input, golden.reference or ""
+    question, reference = golden.in_context, golden.reference or ""
     if is_bare(reference):
         return polarity(reference) is None and bool(Haystack(question).find(reference))
     return set(stems(reference)) <= set(stems(question))
@@ -181,7 +192,7 @@ def _gives_away(golden: Golden) -> bool:
 
 def _answers(golden: Golden, source: str) -> bool:
     """For a fact, the reader must find the same answer in the evidence (arXiv:1906.05416)."""
-    question, reference = golden.user_input, golden.reference or ""
+    question, reference = golden.in_context, golden.reference or ""
     if polarity(reference, opening=True) is not None:
         return golden.origin != "generated" or not is_bare(reference)
     if _is_extractive(golden):
@@ -198,18 +209,18 @@ def _contradicts(golden: Golden, other: str) -> bool:
     """Another answer that could be true as well, such as a fuller one, is no conflict."""
     stated, theirs = (
         _stated(golden, golden.reference or ""),
-        with_question(golden.user_input, other),
+        with_question(golden.in_context, other),
     )
-    return gives(stated, other, golden.user_input) < 0.5 and entailment(stated, theirs) < -ENTAILED
+    return gives(stated, other, golden.in_context) < 0.5 and entailment(stated, theirs) < -ENTAILED
 
 
 def _any_answer(golden: Golden, passage: Passage) -> OtherPassage:
     """A written question is on its passage's subject by design, so there the reader decides."""
-    question, text = golden.user_input, passage.titled
+    question, text = golden.in_context, passage.titled
     is_near = golden.origin == "asked" and relevance(question, text) > _OFF_TOPIC
     return OtherPassage("partly" if is_near or read(question, text)[1] > 0 else "none")
 
 
 def _is_extractive(golden: Golden) -> bool:
     """The reader can only point at a short answer, and only in English."""
-    return golden.question_type == "factoid" and golden.language == "en"
+    return golden.question_type in ("factoid", "follow_up") and golden.language == "en"

@@ -17,6 +17,7 @@ WANTED = {
     "how_to": "how to",
     "explanation": "how it works",
     "comparison": "differences",
+    "follow_up": "facts",
     "unanswerable": "side issues",
 }
 # What is wanted, the topic, whether it shows first words or a whole line, those, and the questions.
@@ -131,3 +132,34 @@ MESSAGES = (
     ("お疲れさまです", "chat"),
     ("who built the harlow viaduct", "request"),
 )
+
+REWORDING = {
+    "en": (
+        "Copy the name of the main thing that the question is about. Then write the same question "
+        'with "it" or "its" in place of that name, and with no other name. Change nothing else.'
+    ),
+    "ja": (
+        "質問の主題の名前を書き写します。次に、その名前を「それ」「その」に置き換えた同じ質問を書きます。"
+        "ほかは変えません。"
+    ),
+}
+# A question, its subject, and the question as a follow-up.
+FOLLOW_UPS = {
+    "en": (
+        ("When did Night Ferry first air?", "Night Ferry", "When did it first air?"),
+        (
+            "What is the refund deadline of the Tessel Pro plan?",
+            "the Tessel Pro plan",
+            "What is its refund deadline?",
+        ),
+        ("How long are backups kept in Tessel?", "backups in Tessel", "How long are they kept?"),
+    ),
+    "ja": (
+        ("春野大橋ができたのは何年ですか？", "春野大橋", "それができたのは何年ですか？"),
+        ("テッセルの返金の期限はいつですか？", "テッセル", "その返金の期限はいつですか？"),
+    ),
+}
+OPENINGS = {
+    "en": ("I have a question about {}.", "Of course. What would you like to know?"),
+    "ja": ("{}について質問があります。", "はい。どのようなことでしょうか。"),
+}

@@ -7,11 +7,21 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from ragsynth.candidates import CHIT_CHAT, Answer, Assignment, Brief, KeyFact, Lines, Passage
+from ragsynth.candidates import (
+    CHIT_CHAT,
+    Answer,
+    Assignment,
+    Brief,
+    FollowUp,
+    KeyFact,
+    Lines,
+    Passage,
+)
 from ragsynth.errors import ModelFailure, Unusable
 from ragsynth.local import examples
 from ragsynth.local.finder import find, lines_behind, titled
 from ragsynth.protocols import LLM, Request
+from ragsynth.records import Golden
 from ragsynth.text.prompts import messages
 from ragsynth.text.sentences import sentences, uncited
 from ragsynth.text.words import content_words, language
@@ -28,6 +38,11 @@ class _Answer(BaseModel):
 class _Questions(BaseModel):
     a: str
     b: str
+
+
+class _Reworded(BaseModel):
+    subject: str
+    question: str
 
 
 @dataclass(frozen=True)
@@ -81,6 +96,16 @@ class LocalWriter:
             raise Unusable("the reference breaks off")
         facts = (KeyFact(each, lines_behind(each, found, lines)) for each in sentences(reference))
         return Answer(found.question, found.kind, reference, tuple(facts))
+
+    def follow_up(self, golden: Golden, passage: str) -> FollowUp:
+        """The first turn only names the subject, as a small model's answer would need a check."""
+        tongue = _tongue(golden.user_input)
+        instructions = self.prompts.get("follow_up", examples.REWORDING[tongue])
+        shown = ((e[0], {"subject": e[1], "question": e[2]}) for e in examples.FOLLOW_UPS[tongue])
+        sent = _turns(instructions, shown, _line(golden.user_input))
+        written = self.llm.ask(Request("follow_up", sent, _Reworded))
+        opening, reply = examples.OPENINGS[tongue]
+        return FollowUp(opening.format(written.subject), reply, written.question)
 
     def _is_chat(self, query: str) -> bool:
         shown = ((said, {"answer": label}) for said, label in examples.MESSAGES)

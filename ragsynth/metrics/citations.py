@@ -14,7 +14,7 @@ from ragsynth.protocols import Judge, Method, Prompt, Prompter, exactly
 from ragsynth.records import Exchange, Sample, Verdict
 from ragsynth.text.citations import Citation, Cited, Supporting, citations_in
 from ragsynth.text.claims import asserts
-from ragsynth.text.prompts import numbered
+from ragsynth.text.prompts import asked, numbered
 from ragsynth.text.responses import unwrapped
 
 _PROMPT = Prompt(
@@ -94,7 +94,7 @@ def _judged(
 
 def _citations(llm: Prompter, said: Exchange, cited: Cited, contexts: Sequence[str]) -> Supporting:
     material = {
-        "question": said.question,
+        **asked(said),
         "sentences": numbered({"text": t, "cites": [at + 1 for at in c]} for t, c in cited),
         "contexts": {at + 1: contexts[at] for at in sorted({at for _, c in cited for at in c})},
     }

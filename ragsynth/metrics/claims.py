@@ -171,7 +171,7 @@ def _agreement(llm: Prompter, said: Exchange, reference: str) -> tuple[Verdicts,
     """Returns the response's claims held against the reference, and the reverse."""
 
     def held_against(kind: str, one: Exchange, other: str) -> Verdicts:
-        source = f"Question: {said.question}\nAnswer: {other}"
+        source = f"Question: {said.in_context or said.question}\nAnswer: {other}"
         return _checked(llm, kind, _read(llm, one).claims, [source])
 
     expected = replace(said, answer=reference, facts=())
@@ -204,7 +204,7 @@ def _read(llm: Prompter, said: Exchange) -> Any:
 
     likely = list(statements_of(said.answer))
     if llm.replaces(_READ):
-        material = {"question": said.question, "response": said.answer}
+        material = exchanged(said)
         own = Claims(claims=likely, declines=False)
         return llm.ask(_READ, material, Claims, check=check, stand_in=lambda: own)
     shape = exactly(Reading, facts=len(said.facts))

@@ -15,6 +15,7 @@ from ragsynth.text.responses import unwrapped
 from ragsynth.text.sentences import sentence_spans
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_TURNS_READ = 10  # the latest of a history
 _SHORTEST_PIECE = 400  # characters; a context is halved no further to fit a model
 
 
@@ -47,7 +48,8 @@ def response_of(sample: Sample) -> Exchange:
     golden = sample.golden
     facts = golden.key_facts or statements_of(sample.reference) if golden.answerable else ()
     said = _plain(sample.response, sample.reply.retrieved_context_ids or ())
-    return Exchange(sample.question, said, facts)
+    in_context = golden.in_context if golden.history else ""
+    return Exchange(sample.question, said, facts, golden.history[-_TURNS_READ:], in_context)
 
 
 def reference_of(sample: Sample) -> Exchange:

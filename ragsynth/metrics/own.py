@@ -9,7 +9,7 @@ from typing import Any
 from ragsynth.errors import InputError, ModelFailure
 from ragsynth.metrics.arithmetic import Result
 from ragsynth.metrics.catalogue import Metric
-from ragsynth.records import Sample
+from ragsynth.records import Sample, as_messages
 
 OwnMetric = Callable[[dict[str, Any]], float | None]
 
@@ -52,6 +52,7 @@ def _row(sample: Sample) -> dict[str, Any]:
     return {
         "golden_id": golden.golden_id,
         "user_input": golden.user_input,
+        "history": as_messages(golden.history),
         "reference": golden.reference,
         "key_facts": list(golden.key_facts),
         "reference_contexts": golden.reference_contexts,

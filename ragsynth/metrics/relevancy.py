@@ -32,21 +32,22 @@ def answer_relevancy(sample: Sample, judge: Judge) -> Result:
 def _relevance(llm: Prompter, said: Exchange) -> Relevance:
     if not (texts := _questions(llm, said)):
         return Relevance(0.0, reason="the response is noncommittal")
-    asked, *written = llm.embed(texts)
-    cosines = [float(asked @ vector) for vector in written]
+    vectors = llm.embed(texts)
+    cosines = [float((vectors[:-3] @ vector).max()) for vector in vectors[-3:]]
     verdicts = tuple(
         Verdict("question", text, None, _rounded(cosine))
-        for text, cosine in zip(texts[1:], cosines, strict=True)
+        for text, cosine in zip(texts[-3:], cosines, strict=True)
     )
     return Relevance(_rounded(sum(cosines) / len(cosines)), verdicts)
 
 
 def _questions(llm: Prompter, said: Exchange) -> list[str]:
-    """Returns the real question and the three written ones; none for a noncommittal response."""
+    """Returns the real question, also in its context if it has one, and the three written ones."""
     if not said.answer.strip():
         return []
     reply = llm.ask(_PROMPT, {"response": said.answer}, Questions, check=_three)
-    return [] if reply.noncommittal else [said.question, *reply.questions]
+    real = [said.question, *filter(None, [said.in_context])]
+    return [] if reply.noncommittal else [*real, *reply.questions]
 
 
 def _three(reply: Questions) -> None:

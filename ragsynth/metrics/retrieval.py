@@ -19,7 +19,7 @@ from ragsynth.metrics.findings import (
 )
 from ragsynth.protocols import Judge, Method, Prompt, Prompter, exactly
 from ragsynth.records import Exchange, Sample, Verdicts
-from ragsynth.text.prompts import numbered
+from ragsynth.text.prompts import asked, numbered
 
 _PROMPT = Prompt(
     "retrieval",
@@ -74,7 +74,7 @@ def _retrieval(llm: Prompter, said: Exchange, contexts: Sequence[str]) -> tuple[
 
     def ask(some: Sequence[str]) -> Findings:
         material = {
-            "question": said.question,
+            **asked(said),
             "statements": numbered(statements),
             "contexts": numbered(some),
         }

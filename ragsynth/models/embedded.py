@@ -17,7 +17,7 @@ from ragsynth.models.llm import Chat
 from ragsynth.models.prompted import PromptedModel
 from ragsynth.models.providers import litellm
 from ragsynth.protocols import Abilities, Embedder, Identity, Map, Method, Request, Shape, Vectors
-from ragsynth.records import digest, version
+from ragsynth.records import Exchange, digest, version
 from ragsynth.settings import LOCAL
 from ragsynth.store.work import adapter, batched
 
@@ -142,6 +142,7 @@ class EmbeddedJudge(_Embedded):
             raise Deferred
         code, ledger = self._code(method), self._gateway.ledger
         assert code is not None
+        args = tuple(map(_without_history, args))
         answers = adapter(get_type_hints(code)["return"])
         key = digest(version(), method.name, self.identity(method), args, length=32)
         if (kept := ledger.recall(key)) is not None:
@@ -152,3 +153,10 @@ class EmbeddedJudge(_Embedded):
 
     def _code(self, method: Method[..., Any]) -> Callable[..., Any] | None:
         return getattr(self._judge, method.name, None) or getattr(self._checker, method.name, None)
+
+
+def _without_history(given: Any) -> Any:
+    """The small models read one question."""
+    if isinstance(given, Exchange) and given.history:
+        return Exchange(given.in_context, given.answer, given.facts)
+    return given

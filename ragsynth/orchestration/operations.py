@@ -26,7 +26,8 @@ def build(corpus: str, name: str, size: int, settings: Settings, *, extend: bool
     with stages.building(documents, name, size, settings, extend=extend) as run:
         while passages := stages.choose_passages(run):
             candidates = stages.find_answers(run, stages.write_questions(run, passages))
-            stages.keep_passed(run, stages.apply_filters(run, candidates))
+            candidates = stages.apply_filters(run, candidates)
+            stages.keep_passed(run, stages.write_follow_ups(run, candidates))
         return stages.save_set(run)
 
 

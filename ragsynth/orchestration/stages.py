@@ -109,6 +109,7 @@ def published(function: Callable[Arguments, Outcome]) -> Callable[Arguments, str
 choose_passages = as_task("choose-passages", build.choose_passages)
 write_questions = as_task("write-questions", build.write_questions)
 find_answers = as_task("find-answers", build.find_answers)
+write_follow_ups = as_task("write-follow-ups", build.write_follow_ups)
 keep_passed = as_task("keep-passed", build.keep_passed)
 save_set = published(as_task("save-set", build.save_set))
 

@@ -12,6 +12,7 @@ from ragsynth.curation import card
 from ragsynth.curation.dedup import with_unique_ids
 from ragsynth.curation.filters import apply_filters, with_filters_named
 from ragsynth.curation.profile import Profile, missed_topics, profile
+from ragsynth.curation.review import REVIEWER
 from ragsynth.curation.screening import on_some
 from ragsynth.pipeline import first_release, ingest
 from ragsynth.pipeline.build_plan import BuildPlan, announce, plan_build, require_ready, unfit
@@ -23,11 +24,13 @@ from ragsynth.records import Corpus, Golden, QuestionType, Reject, RunKind, dige
 from ragsynth.settings import Settings
 from ragsynth.synthesis.answering import PASSAGES_READ, answer
 from ragsynth.synthesis.asking import ask
+from ragsynth.synthesis.follow_ups import awaits_its_history, follow_up
 from ragsynth.synthesis.outlines import outline_of, product_of, titles_of
 from ragsynth.synthesis.passages import CorpusIndex
 from ragsynth.synthesis.real_queries import QuerySchedule
 from ragsynth.synthesis.schedule import DEFAULT_MIX, SET_ASIDE, Schedule
 from ragsynth.synthesis.search import pool_size
+from ragsynth.text.quotes import fold
 from ragsynth.text.words import language
 
 _LEFT_OUT = "a step left it out"
@@ -111,6 +114,7 @@ def fill(build: Build) -> BuildResult:
         candidates = write_questions(build, assignments)
         candidates = find_answers(build, candidates)
         candidates = apply_filters(candidates, build.screening)
+        candidates = write_follow_ups(build, candidates)
         keep_passed(build, candidates)
     return save_set(build)
 
@@ -137,6 +141,13 @@ def find_answers(build: Build, candidates: Sequence[Candidate]) -> list[Candidat
     return found
 
 
+def write_follow_ups(build: Build, candidates: Sequence[Candidate]) -> list[Candidate]:
+    step = partial(run_on_candidates, build.job, "Writing follow-ups", follow_up)
+    if not any(map(awaits_its_history, candidates)):
+        return list(candidates)
+    return on_some(step, candidates, lambda each: not each.reject and awaits_its_history(each))
+
+
 def keep_passed(build: Build, candidates: Sequence[Candidate]) -> None:
     """A flow's own step may have edited candidates or left some out, and all are accounted for."""
     back = {each.place: each for each in candidates}
@@ -146,6 +157,10 @@ def keep_passed(build: Build, candidates: Sequence[Candidate]) -> None:
         golden, kind = each.golden, asked.golden.question_type
         if each.reject is None and golden.origin != "asked" and wanted[kind] <= 0:
             each = each.rejected("surplus", f"the set has enough {kind} questions")
+        if each.reject is None and awaits_its_history(each):
+            each = each.rejected("flow", "the flow lacks the stage write_follow_ups")
+        if each.reject is None and fold(golden.in_context) in build.plan.turned_down:
+            each = each.rejected(REVIEWER, "a reviewer rejected this question before")
         is_unconfirmed = (
             not golden.answerable and "grounded" not in build.job.settings.build.filters
         )
@@ -208,6 +223,7 @@ def saved_build(job: Job) -> Build:
 def _recall_spares(build: Build) -> None:
     """Sound questions that were set aside for the set's shape are better than a short set."""
     spare = [each for each in build.dropped if each.reject and each.reject.filter in SET_ASIDE]
+    spare = [each for each in spare if not awaits_its_history(each)]
     if not (spare and len(build.goldens) < build.plan.size):
         return
     build.dropped = [each for each in build.dropped if each not in spare]

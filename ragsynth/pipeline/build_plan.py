@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ragsynth.candidates import Assignment
+from ragsynth.curation.review import REVIEWER
 from ragsynth.errors import InputError
 from ragsynth.pipeline.lifecycle import Job
 from ragsynth.pipeline.sets import check_name
@@ -12,7 +13,7 @@ from ragsynth.progress import announce_local_work, log
 from ragsynth.records import Corpus, Golden, Reject
 from ragsynth.settings import Settings
 from ragsynth.sheets.queries import read_queries
-from ragsynth.store.store import open_store
+from ragsynth.store.store import Store, open_store
 from ragsynth.synthesis.real_queries import as_goldens, masked
 from ragsynth.text import private
 from ragsynth.text.prompts import RETIRED
@@ -34,6 +35,7 @@ class BuildPlan:
     new_documents: tuple[str, ...] = ()
     asked: tuple[Golden, ...] | None = None  # real queries to answer, in place of asking
     recheck: bool = False  # the held goldens that are unanswerable or in doubt
+    turned_down: tuple[str, ...] = ()  # the folded questions that reviewers have rejected
 
 
 def plan_build(
@@ -52,18 +54,24 @@ def plan_build(
         plan = replace(
             plan, held=masked(carried.kept) if build.mask else tuple(carried.kept), retired=retired
         )
+        plan = replace(plan, turned_down=turned_down(store, name))
     if plan.size <= len(plan.held) and (size or not build.from_queries):
         raise InputError(f"'{name}' holds {len(plan.held)} goldens. --size is the new total.")
     if build.queries:
         queries = _read(build.queries, settings)
         plan = replace(plan, queries=tuple(map(private.masked, queries) if build.mask else queries))
     if build.from_queries:
-        held = {fold(golden.user_input) for golden in plan.held}
+        held = {fold(golden.user_input) for golden in plan.held} | set(plan.turned_down)
         goldens = as_goldens(_read(build.from_queries, settings), mask=build.mask)
         asked = tuple(golden for golden in goldens if fold(golden.user_input) not in held)
         most = len(plan.held) + len(asked)
         plan = replace(plan, asked=asked, size=min(size or most, most))
     return plan
+
+
+def turned_down(store: Store, name: str) -> tuple[str, ...]:
+    rejects = (each for run in store.versions(name) for each in store.rejects(run.run_id))
+    return tuple(sorted({fold(each.user_input) for each in rejects if each.filter == REVIEWER}))
 
 
 def unfit(job: Job, text: str) -> list[str]:
@@ -79,7 +87,7 @@ def require_ready(job: Job, corpus: Corpus) -> None:
         log.warning("The prompt %s.txt has no effect. See %s.txt in the docs.", step, RETIRED[step])
     known = job.models.writer.abilities.mix
     for kind, share in job.settings.build.mix.items() if known else ():
-        if share and kind not in (*(known or ()), "unanswerable"):
+        if share and kind not in (*(known or ()), "unanswerable", "follow_up"):
             log.warning("The embedded writer is poor at %s questions: name a hosted --llm.", kind)
     some = corpus.chunks[:: 1 + len(corpus.chunks) // 500]
     unknown = [flags for chunk in some if (flags := unfit(job, chunk.text))]

@@ -1,11 +1,12 @@
 """Drawing replies for a person to label, and holding the judge against the labels."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ragsynth.analysis.calibration import Calibration, against_labels, against_run
 from ragsynth.errors import InputError
 from ragsynth.pipeline.compare import load_evaluation
-from ragsynth.records import digest
+from ragsynth.records import Label, digest
 from ragsynth.settings import Settings
 from ragsynth.sheets.labels import read_labels, write_sheet
 from ragsynth.store.store import open_store
@@ -47,4 +48,12 @@ def calibrate(run: str, labels: str, settings: Settings) -> Calibration:
         )
     ids = {sample.golden.golden_id for sample in evaluation.samples}
     metrics = dict.fromkeys(found.metric for found in evaluation.estimates)
-    return against_labels(evaluation, read_labels(path, ids, metrics), settings.seed)
+    given, now = read_labels(path, ids, metrics), datetime.now(UTC)
+    store.save_labels(
+        [
+            Label(evaluation.run.run_id, golden, metric, label, now)
+            for metric, some in given.items()
+            for golden, label in some.items()
+        ]
+    )
+    return against_labels(evaluation, given, settings.seed)

@@ -1,11 +1,13 @@
 """The regression gate, over stored or exported runs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ragsynth.analysis.comparison import Comparison, compare_runs
 from ragsynth.analysis.pairing import name_of
+from ragsynth.analysis.slices import LABELLED
 from ragsynth.errors import InputError
 from ragsynth.metrics.catalogue import METRICS
 from ragsynth.pipeline.rejudge import brought_up_to_date, scored_again
@@ -64,7 +66,20 @@ def load_evaluation(reference: str | None, store: Store) -> Evaluation:
         if is_export or path.is_file():
             return read_run(path)  # which says what is wrong with the file
         raise
-    return store.evaluation(run.run_id)
+    return _with_labels(store.evaluation(run.run_id), store)
+
+
+def _with_labels(evaluation: Evaluation, store: Store) -> Evaluation:
+    """Each label that a person gave to a reply becomes a tag, to slice by."""
+    tags: dict[str, dict[str, str]] = defaultdict(dict)
+    for each in store.labels():
+        if each.run_id == evaluation.run.run_id:
+            tags[each.golden_id][LABELLED + each.metric] = f"{each.label:g}"
+    samples = (
+        replace(s, golden=replace(s.golden, tags=s.golden.tags | tags[s.golden.golden_id]))
+        for s in evaluation.samples
+    )
+    return replace(evaluation, samples=tuple(samples)) if tags else evaluation
 
 
 def _passed_over(reference: str, found: Evaluation, store: Store) -> str | None:

@@ -28,6 +28,7 @@ from ragsynth.settings import Settings
 from ragsynth.store.store import open_store
 from ragsynth.synthesis.answering import PASSAGES_READ, answer
 from ragsynth.synthesis.asking import ask
+from ragsynth.synthesis.follow_ups import awaits_its_history, follow_up
 
 _TOKENS_A_FINDING = 25
 _TOKENS_A_REPLY = 80
@@ -94,6 +95,8 @@ def of_build(path: Path, name: str, size: int | None, settings: Settings, extend
     for each in chosen(job.settings.build):
         if "judge" in each.needs:
             drafts = each.apply(drafts, build.screening)
+    later = [each for each in drafts if awaits_its_history(each)]
+    each_golden += 2 * job.runner.gather(follow_up, later, 1)  # one call writes, and one checks
     once, again = missing / len(tasks), missing / len(tasks) / passing
     expected = [*((call, again) for call in each_candidate), *((c, once) for c in each_golden)]
     basis = (

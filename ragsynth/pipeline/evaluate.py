@@ -166,6 +166,7 @@ def start_evaluation(
     fields |= {"dataset": golden_set.name, "version": golden_set.version, "target": shown}
     new = unstarted(settings, "evaluate", **fields)
     new.worker.target = open_target(settings.target, function, new.coordinator.halt)
+    new.worker.target.require(golden_set.goldens)
     require_ready(new, own)
     warn_if_stale(golden_set, settings)
     asked = len(golden_set.goldens), golden_set.name, golden_set.version
@@ -230,5 +231,8 @@ def _ask(goldens: list[Golden], models: Models, *, width: int) -> list[Sample]:
 
 
 class _Gone:
-    def ask(self, question: str) -> Any:
+    def require(self, goldens: Collection[Golden]) -> None:
+        return None
+
+    def ask(self, golden: Golden) -> Any:
         raise InputError("This run's target was a Python callable, which only its own process has.")

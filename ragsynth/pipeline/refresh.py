@@ -12,11 +12,11 @@ from ragsynth.curation.filters import apply_filters
 from ragsynth.errors import InputError
 from ragsynth.pipeline import ingest
 from ragsynth.pipeline.build import Build, fill, find_answers, start_build
-from ragsynth.pipeline.build_plan import BuildPlan
+from ragsynth.pipeline.build_plan import BuildPlan, turned_down
 from ragsynth.pipeline.lifecycle import HERE, Host
 from ragsynth.pipeline.results import BuildResult
 from ragsynth.pipeline.staleness import carried_over
-from ragsynth.records import REVIEW, Evidence, Golden, golden_id
+from ragsynth.records import APPROVAL, REVIEW, Evidence, Golden, golden_id
 from ragsynth.settings import Settings
 from ragsynth.store.store import open_store
 from ragsynth.synthesis.passages import CorpusIndex
@@ -43,7 +43,9 @@ def refresh(
     carried = carried_over(store, golden_set, corpus)
     retired = tuple(why for _, why in carried.retired)
     held = masked(carried.kept) if settings.build.mask else tuple(carried.kept)
-    plan = BuildPlan(len(held), held, retired=retired)
+    plan = BuildPlan(
+        len(held), held, retired=retired, turned_down=turned_down(store, golden_set.name)
+    )
     if top_up:
         index, before = CorpusIndex(corpus), store.documents(golden_set)
         ids, texts = {d.doc_id for d in before}, {d.content_hash for d in before}
@@ -81,7 +83,9 @@ def _answered(build: Build, tasks: list[Assignment], filters: Sequence[str]) -> 
 def _unanswered(golden: Golden) -> Golden:
     kind = golden.question_type if golden.answerable else "factoid"
     tags = {
-        name: value for name, value in golden.tags.items() if name not in (REVIEW, "closed_book")
+        name: value
+        for name, value in golden.tags.items()
+        if name not in (REVIEW, APPROVAL, "closed_book")
     }
     bare = replace(golden, reference=None, evidence=(), key_facts=(), key_fact_hops=())
     return replace(
@@ -138,7 +142,7 @@ def _edited(
     """For each retired question, yields the passages that its evidence has become, if any."""
     for golden in retired:
         homes = [_successor(golden, hop[0], index, changed) for hop in golden.hops]
-        if all(homes):
+        if all(homes) and not golden.history:
             passages = tuple(dict.fromkeys(filter(None, homes)))
             yield Assignment("factoid", golden.style, passages, outdated=golden)
 

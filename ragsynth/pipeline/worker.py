@@ -81,7 +81,7 @@ class Worker:
             target = self.target = self.target or open_target(
                 self.settings.target, None, self._halt
             )
-        reply = target.ask(golden.user_input)
+        reply = target.ask(golden)
         self._coordinator.save_reply(Sample(golden, reply))
         return reply
 

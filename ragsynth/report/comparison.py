@@ -72,12 +72,11 @@ def change_blocks(comparison: Comparison, candidate: ComparedRun) -> Iterator[Bl
 
 
 def _slices(comparison: Comparison, candidate: ComparedRun) -> Iterator[Block]:
-    if candidate.slices:
-        yield Heading(f"{candidate.run.name} by {comparison.by} (slices do not decide the gate)")
-        rows = [
-            [s.value, c.metric, *_cells(c)] for s in candidate.slices for c in _grouped(s.changes)
-        ]
-        yield Table((comparison.by or "", "Measure", *_COLUMNS), rows)
+    for by, slices in (("turn", candidate.turns), (comparison.by or "", candidate.slices)):
+        if slices:
+            yield Heading(f"{candidate.run.name} by {by} (slices do not decide the gate)")
+            rows = [[s.value, c.metric, *_cells(c)] for s in slices for c in _grouped(s.changes)]
+            yield Table((by, "Measure", *_COLUMNS), rows)
 
 
 def _losses(candidate: ComparedRun) -> Iterator[Block]:

@@ -42,6 +42,7 @@ def question_data(
         )
         details.append(
             {
+                "history": [f"{turn.role}: {printable(turn.content)}" for turn in golden.history],
                 "reference": golden.reference and printable(golden.reference),
                 "evidence": [printable(quote) for quote in golden.reference_contexts],
                 "lost": _lost_hops(old, sample) if old else [],

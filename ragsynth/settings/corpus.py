@@ -10,4 +10,4 @@ class CorpusSettings(Section):
     exclude: Names = ()
     chunk_size: int = Field(default=1000, ge=50)  # characters
     max_file_mb: float = Field(default=100, gt=0)
-    max_unpacked_mb: float = Field(default=300, gt=0)  # docx, pptx, xlsx and epub are zip archives
+    max_unpacked_mb: float = Field(default=300, gt=0)  # of a PDF, docx, pptx, xlsx or epub

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from ragsynth.errors import InputError
-from ragsynth.settings.target import TargetSettings
+from ragsynth.settings.target import PLACEHOLDER, TargetSettings
 
 MASK = "***MASKED***"
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -127,7 +127,7 @@ def _is_secret(name: str) -> bool:
 def _is_typed_out(value: str) -> bool:
     if REFERENCE.search(value):
         value = REFERENCE.sub("", _FRAME.sub("", value))
-    return bool(value.strip()) and "{question}" not in value
+    return bool(value.strip()) and not PLACEHOLDER.search(value)
 
 
 def _replace_credentials(settings: TargetSettings, replace: Callable[[str], str]) -> TargetSettings:

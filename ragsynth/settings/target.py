@@ -1,5 +1,6 @@
 """[target]: how to ask the system under test."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
@@ -7,6 +8,8 @@ from pydantic import BeforeValidator, Field, JsonValue
 from ragsynth.settings.section import Section, Table
 
 DEFAULT_BODY: dict[str, JsonValue] = {"question": "{question}"}
+_NAME = r"(question|history|messages|tag:[^{}]*[^{}\s])"
+PLACEHOLDER = re.compile(rf"\{{\{{ ?{_NAME} ?\}}\}}|\{{{_NAME}\}}")
 
 _Upper = BeforeValidator(lambda value: value.strip().upper() if isinstance(value, str) else value)
 _HeaderValue = Annotated[str, Field(coerce_numbers_to_str=True)]
@@ -22,11 +25,14 @@ class TargetSettings(Section):
     method: Annotated[Literal["POST", "GET", "PUT", "PATCH"], _Upper] = "POST"
     headers: Annotated[dict[str, _HeaderValue], Table] = Field(default_factory=dict)
     body: Annotated[dict[str, JsonValue], Table] = DEFAULT_BODY
+    ignore_history: bool = False  # ask a conversation's last turn alone
 
     # JMESPath. None reads the default shape, where a part may be absent; "" switches a part off.
     answer: str | None = None
     contexts: str | None = None
     ids: str | None = None
     error: str | None = None
+    end: str | None = None  # what is true of a stream that has ended as it should
     cost: str | None = None
+    tokens: str | None = None
     ranked: bool = True

@@ -35,9 +35,10 @@ _TAKEN = {header_key(name) for name in EXPECTED}
 _PREFIX = "tag:"
 
 
-def tag_column(tag: str) -> str:
+def tag_column(tag: str, *, has_history: bool = False) -> str:
     """A tag is a column of its own name, unless that would be read as something else."""
     odd = not tag or tag != tidy(tag) or tag.startswith((_PREFIX, "Unnamed: ", "__"))
+    odd = odd or (has_history and header_key(tag) == "history")
     if odd or (header_key(tag) in _TAKEN and tag != "timestamp"):
         return _PREFIX + quote(tag)
     return tag

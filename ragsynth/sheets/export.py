@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ragsynth.records import Golden
+from ragsynth.records import Golden, as_messages
 from ragsynth.sheets.cells import as_json, tidy
 from ragsynth.sheets.columns import tag_column
 from ragsynth.sheets.evidence import evidence_cell
@@ -16,14 +16,16 @@ def golden_rows(goldens: Iterable[Golden]) -> list[dict[str, Any]]:
     """Every row has the same columns: those to read and edit first, those for machines last."""
     goldens = list(goldens)
     tags = sorted({name for golden in goldens for name in golden.tags})
-    rows = [_row(golden, tags) for golden in goldens]
+    has_history = any(golden.history for golden in goldens)
+    rows = [_row(golden, tags, has_history) for golden in goldens]
     unused = {name for name in _OPTIONAL if not any(row[name] for row in rows)}
     return [{name: cell for name, cell in row.items() if name not in unused} for row in rows]
 
 
-def _row(golden: Golden, tags: list[str]) -> dict[str, Any]:
+def _row(golden: Golden, tags: list[str], has_history: bool) -> dict[str, Any]:
     row: dict[str, Any] = {
         "id": golden.golden_id,
+        **({"history": as_messages(golden.history)} if has_history else {}),
         "user_input": golden.user_input,
         "reference": golden.reference,
         "key_facts": list(golden.key_facts),
@@ -34,7 +36,7 @@ def _row(golden: Golden, tags: list[str]) -> dict[str, Any]:
         "language": golden.language,
         "origin": golden.origin,
         "group": golden.group,
-        **{tag_column(name): golden.tags.get(name) for name in tags},
+        **{tag_column(name, has_history=has_history): golden.tags.get(name) for name in tags},
     }
     # Reading tidies each cell and takes an empty one for no value. This holds what that would lose.
     verbatim = {name: text for name, text in row.items() if isinstance(text, str) and _lost(text)}

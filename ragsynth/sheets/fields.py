@@ -12,12 +12,19 @@ from ragsynth.sheets.cells import as_list, as_text, is_empty
 from ragsynth.sheets.columns import Fields, tag_name
 from ragsynth.sheets.evidence import merge_evidence, stored_evidence
 from ragsynth.sheets.key_facts import without_stale_facts
+from ragsynth.sheets.nesting import opened
 from ragsynth.sheets.rows import Row, header_key, listed
+from ragsynth.sheets.turns import turns_in
 from ragsynth.text.words import language
 
 Value = TypeVar("Value")
 
 _TEXT_KEYS = ("text", "page_content", "content")
+# A bar straight after a sentence, or between two phrases, on a line that is no row of a table.
+_JOINED = re.compile(
+    r"^(?![ \t]*\|)[^|\n]*(?:[\w)\"'][.!?] ?\|+ ?\w|[。！？]\|+\w|\w \w+ \w+\|+\w+ \w+ \w)",
+    re.MULTILINE,
+)
 _BULLET = re.compile(r"^(?:[-*•]\s+|・)")
 _TYPES = {header_key(name): name for name in get_args(QuestionType)}
 _LANGUAGES = {
@@ -37,8 +44,18 @@ class RowFields:
             for field, names in fields.items()
             if (column := next((name for name in names if name in present), None))
         }
+        # Not among the expected names, so that a tag of this name keeps the user's spelling.
+        if history := next((name for name in present if header_key(name) == "history"), None):
+            self._columns["history"] = history
         self._verbatim = self._optional("verbatim", _verbatim) or {}
         self.own_id = self._text("id")
+
+    @property
+    def taken(self) -> dict[str, str]:
+        """These are the fields that were filled, each with its column. Ask after reading."""
+        return {
+            field: column for field, column in self._columns.items() if column in self.row.values
+        }
 
     def golden(self) -> Golden:
         question = self._question()
@@ -60,6 +77,7 @@ class RowFields:
             key_facts=self._texts("key_facts", _facts) or (),
             key_fact_hops=self._read("key_fact_hops", _hops) or (),
             group=self._text("group"),
+            history=self._optional("history", turns_in) or (),
             tags=self._tags(),  # last: by now the fields have taken or given back their columns
         )
         golden = without_stale_facts(golden, self._text("key_facts_hash") or "", stored)
@@ -80,6 +98,7 @@ class RowFields:
             response=(self._text("response") or "") if "response" in self._columns else None,
             retrieved_contexts=None if contexts is None else tuple(text for _, text in contexts),
             retrieved_context_ids=ids,
+            **self.row.reported,
         )
 
     def _question(self) -> str:
@@ -156,7 +175,7 @@ def _one_text(cell: Any) -> str:
 def _contexts(cell: Any) -> list[tuple[str, str]]:
     """Returns the id, or "", and the text of each context."""
     contexts = []
-    for item in as_list(cell):
+    for item in _context_items(cell):
         own_id = ""
         if isinstance(item, dict):
             key = next((key for key in _TEXT_KEYS if key in item), None)
@@ -168,6 +187,18 @@ def _contexts(cell: Any) -> list[tuple[str, str]]:
         if text := _one_text(item):
             contexts.append((own_id, text))
     return contexts
+
+
+def _context_items(cell: Any) -> list[Any]:
+    items = as_list(cell)
+    if len(items) == 1 and isinstance(inner := opened(items[0]), list):  # a list, saved twice over
+        return inner if all(isinstance(each, str | dict) for each in inner) else items
+    if isinstance(cell, str) and items == [as_text(cell)] and _JOINED.search(items[0]):
+        raise ValueError(
+            f"{items[0][:40]!r} could be one context, or several joined by bars. Write it as "
+            '["first", "second"], or as ["all of it"].'
+        )
+    return items
 
 
 def _ids(cell: Any) -> tuple[str, ...]:

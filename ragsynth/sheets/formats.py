@@ -40,21 +40,26 @@ def read_rows(
     Columns named in `expected` find the header and get exactly those names, however the file
     spells them. `columns` maps our name to the file's header. Bad rows go to `skipped`, if given.
     """
-    path = Path(path)
+    return rows_under(Path(path), Header(expected, columns, skipped))
+
+
+def rows_under(path: Path, header: Header) -> Iterator[Row]:
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}. Check the path.")
     try:
-        yield from _format(path).read(path, Header(expected, columns, skipped))
+        yield from _format(path).read(path, header)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write_rows(path: Path | str, rows: Sequence[Mapping[str, Any]]) -> None:
-    """The file is replaced whole or not at all."""
+def write_rows(
+    path: Path | str, rows: Sequence[Mapping[str, Any]], header: Sequence[str] = ()
+) -> None:
+    """The file is replaced whole or not at all. `header` serves if there are no rows."""
     path = Path(path)
     write = _format(path).write
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = list(dict.fromkeys(name for row in rows for name in row) or header)
     cells = [[plain(row.get(name)) for name in names] for row in rows]
     try:
         with replacing(path, durable=True) as draft:

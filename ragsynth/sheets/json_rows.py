@@ -16,6 +16,7 @@ from ragsynth.sheets.size_limit import MAX_BYTES, whole_text
 _STREAM_FROM = 4_000_000
 _LINE_OF_JSONL = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S")
 _SPANS_LINES = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n])")
+_BETWEEN_OBJECTS = re.compile(r"(?<=\n\})\s*(?=\{)")
 
 Records = Iterator[tuple[str, Any]]
 
@@ -28,7 +29,9 @@ def read_json(path: Path, header: Header) -> Iterator[Row]:
 
 
 def read_jsonl(path: Path, header: Header) -> Iterator[Row]:
-    if path.stat().st_size >= _STREAM_FROM or (header.skips and _is_utf8_log(path)):
+    if (path.stat().st_size >= _STREAM_FROM and not _is_indented(path)) or (
+        header.skips and _is_utf8_log(path)
+    ):
         records = _lines(path, _stream(path, header), header)
     elif _SPANS_LINES.match(text := whole_text(path)):
         records = _document(path, text, header)
@@ -56,6 +59,11 @@ def _objects(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Iterator[st
 
 def _split(text: str) -> Iterable[str]:
     return io.StringIO(text, newline=None)
+
+
+def _is_indented(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(8).strip() == b"{"
 
 
 def _is_utf8_log(path: Path) -> bool:
@@ -104,7 +112,7 @@ def _parse(path: Path, text: str, first_line: int = 1) -> Any:
 
 
 def _document(path: Path, text: str, header: Header) -> Records:
-    value = _parse(path, text) if tidy(text) else []
+    value = _objects_in_a_row(text) or (_parse(path, text) if tidy(text) else [])
     items = _unwrap(path, value, header) if isinstance(value, dict) else value
     if not isinstance(items, list):
         raise InputError(f"{path} must hold a list of objects, one for each row.")
@@ -112,20 +120,34 @@ def _document(path: Path, text: str, header: Header) -> Records:
         yield f"{path}, item {number}", item
 
 
+def _objects_in_a_row(text: str) -> list[Any]:
+    """OpenTelemetry's console exporter prints one indented object after another."""
+    parts = _BETWEEN_OBJECTS.split(text)
+    try:
+        return [json.loads(part, strict=False) for part in parts] if len(parts) > 1 else []
+    except (ValueError, RecursionError):
+        return []
+
+
 def _unwrap(path: Path, table: dict[str, Any], header: Header) -> list[Any]:
     """Returns an object's rows: under one of its keys, held by column, or the object itself."""
-    nested = [
-        key
+    fits = {
+        key: header.fit(list(value[0]))[0]
         for key, value in table.items()
         if isinstance(value, list) and value and isinstance(value[0], dict)
-        if header.fit(list(value[0]))[0] > header.fit(list(table))[0]
-    ]
+    }
+    best = max(fits.values(), default=0)
+    nested = [key for key, fit in fits.items() if fit > header.fit(list(table))[0]]
+    nested = [key for key in nested if fits[key] >= min(1, best)]
+    has_questions = any({"question", "user_input"} & table[key][0].keys() for key in nested)
+    if header.is_one_record(table) and not has_questions and not _is_by_column(table):
+        return [table]
     if len(nested) > 1:
         raise InputError(f"{path} has rows under both '{nested[0]}' and '{nested[1]}'. Keep one.")
     if nested:
         return list(table[nested[0]])
     columns = table.values()
-    if all(isinstance(column, dict) for column in columns):  # DataFrame.to_json()
+    if _is_by_column(table):
         index = dict.fromkeys(key for column in columns for key in column)
         return [{name: column.get(key) for name, column in table.items()} for key in index]
     if all(isinstance(column, list) for column in columns):  # as given to Dataset.from_dict()
@@ -134,3 +156,10 @@ def _unwrap(path: Path, table: dict[str, Any], header: Header) -> list[Any]:
             raise InputError(f"{path} has columns of different lengths: {lengths}.")
         return [dict(zip(table, values, strict=True)) for values in zip(*columns, strict=True)]
     return [table]
+
+
+def _is_by_column(table: dict[str, Any]) -> bool:
+    """This is how DataFrame.to_json() writes a table."""
+    return (
+        all(isinstance(column, dict) for column in table.values()) and "relevant_docs" not in table
+    )

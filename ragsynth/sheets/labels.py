@@ -2,16 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ragsynth.errors import InputError
 from ragsynth.records import Sample
-from ragsynth.sheets import Row, read_rows, write_rows
 from ragsynth.sheets.cells import as_text
-from ragsynth.sheets.rows import header_key, listed
+from ragsynth.sheets.formats import read_rows, write_rows
+from ragsynth.sheets.rows import Row, header_key, listed
+from ragsynth.sheets.turns import transcript
 
-_WORDS = {
+YES_OR_NO = {
     **dict.fromkeys(("yes", "y", "true", "pass", "good", "はい", "○", "◯", "〇", "✓"), 1.0),
     **dict.fromkeys(("no", "n", "false", "fail", "bad", "いいえ", "×", "✕", "✗"), 0.0),
 }
@@ -23,21 +24,24 @@ _CRITERIA = {
     "context_precision": "Do the useful contexts come first?",
     "context_utilization": "Do the contexts that the response uses come first?",
     "context_recall": "Do the contexts support everything that the reference says?",
+    "correctness": "Does the response give what the reference gives, and contradict none of it?",
     "factual_correctness": "Does the response say what the reference says?",
     "abstention": "Was the system right to answer, or right to decline?",
 }
 
 
-def write_sheet(path: Path, wanted: Iterable[tuple[Sample, str]]) -> None:
+def write_sheet(path: Path, wanted: Sequence[tuple[Sample, str]]) -> None:
     """Gives a row for each reply and metric. The judge's score would sway a label, so has none."""
     if path.exists():
         raise InputError(f"{path} exists and may hold labels. Name a new file, or drop --sample.")
+    has_history = any(sample.golden.history for sample, _ in wanted)
     rows = [
         {
             "id": sample.golden.golden_id,
             "metric": metric,
             "label": None,
             "criterion": _CRITERIA.get(metric, "Is this good?") + " 1 for yes, 0 for no.",
+            **({"earlier turns": transcript(sample.golden.history)} if has_history else {}),
             "user_input": sample.golden.user_input,
             "response": sample.reply.response,
             "retrieved_contexts": "\n\n".join(
@@ -80,8 +84,8 @@ def read_labels(
 
 def _label(row: Row) -> float | None:
     text = unicodedata.normalize("NFKC", as_text(row.values.get("label"))).casefold()
-    if text in ("", "n/a") or text in _WORDS:
-        return _WORDS.get(text)
+    if text in ("", "n/a") or text in YES_OR_NO:
+        return YES_OR_NO.get(text)
     if number := _NUMBER.fullmatch(text):
         value = float(number[1].replace(",", ".")) / (100 if number[2] else 1)
         if value <= 1:

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 from typing import Any
 
 from ragsynth.errors import InputError
 from ragsynth.sheets.cells import as_text, is_empty, plain, tidy
+from ragsynth.sheets.nesting import is_path
 
 TITLE_ROWS = 50  # how far down the header may stand
 Skipped = list[InputError] | None
@@ -20,6 +21,9 @@ _PANDAS_INDEX = re.compile(r"Unnamed: 0|__index_level_0__")
 class Row:
     where: str  # "golden.csv, row 7"
     values: dict[str, Any]
+    sources: Mapping[str, str] = field(default_factory=dict)  # the file's names for our columns
+    tool: str = ""  # whose shape it had
+    reported: Mapping[str, Any] = field(default_factory=dict)  # fields of a Reply, from a trace
 
     def problem(self, column: str, cause: str) -> InputError:
         return InputError(f"{self.where}, column '{column}': {cause}")
@@ -42,8 +46,16 @@ class Header:
     """Gives the expected columns our names. The others keep the user's."""
 
     def __init__(
-        self, expected: Collection[str], columns: Mapping[str, str], skipped: Skipped = None
+        self,
+        expected: Collection[str],
+        columns: Mapping[str, str],
+        skipped: Skipped = None,
+        hints: Collection[str] = (),
+        is_one_record: Callable[[Mapping[str, Any]], bool] = lambda _: False,
     ) -> None:
+        """`hints` are names that tell a header where no expected one does, and stay as they are."""
+        self.is_one_record = is_one_record
+        self._hints = set(map(header_key, hints))
         self._skipped = skipped
         self._expected = {header_key(name): name for name in expected}
         self._mapped = {
@@ -61,10 +73,10 @@ class Header:
             raise error from None
         self._skipped.append(error)
 
-    def fit(self, cells: Sequence[Any]) -> tuple[int, int]:
+    def fit(self, cells: Sequence[Any]) -> tuple[float, int]:
         """Returns how much a row looks like the header: the names that it holds, then its width."""
         keys = {header_key(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
-        known = len(keys & {*self._expected, *self._mapped})
+        known = len(keys & {*self._expected, *self._mapped}) + len(keys & self._hints) / 100
         return known, sum(not is_empty(cell) for cell in cells) if known else 0
 
     def rows_of_grid(self, source: str, grid: Iterable[Sequence[Any]]) -> Iterator[Row]:
@@ -79,6 +91,7 @@ class Header:
             raise self._not_found(source, [as_text(cell) for cell in widest[1]])
         titles = [as_text(cell) for cell in header]
         names = self._names(f"{source}, row {start}", titles)
+        sources = _renamed(names, titles)
         self._check_mapping(source, names)
         # Some programs end every row with a separator. One longer row has had its cells shifted.
         usual = min((len(cells) for number, cells in filled if number > start), default=0)
@@ -94,24 +107,26 @@ class Header:
                 )
                 self.reject(error)
                 continue
-            yield _row(where, names, cells[: len(names)])
+            yield _row(Row(where, {}, sources), names, cells[: len(names)])
 
     def rows_of_records(self, source: str, records: Iterable[tuple[str, Any]]) -> Iterator[Row]:
         seen: dict[str, None] = {}
         keys: list[Any] = []
         names: list[str] = []
+        sources: dict[str, str] = {}
         for where, record in records:
             if not isinstance(record, Mapping):
                 self.reject(InputError(f"{where} is not an object of column names and values."))
                 continue
             if list(record) != keys:
                 keys = list(record)
-                names = self._names(where, [as_text(key) for key in keys])
+                names = self._names(where, titles := [as_text(key) for key in keys])
+                sources = _renamed(names, titles)
             cells = zip(names, record.values(), strict=True)
             values = {name: plain(value) for name, value in cells if name}
             if not all(map(is_empty, values.values())):
                 seen.update(dict.fromkeys(values))
-                yield Row(where, values)
+                yield Row(where, values, sources)
         if seen:
             self._check_mapping(source, list(seen))
 
@@ -123,6 +138,8 @@ class Header:
                 name = self._expected.get(header_key(title), title)
                 if name and name in mapped:
                     name = f"{title} (unmapped)"
+            if name == title and not names and is_path(name) and name in titles[1:]:
+                name = ""  # Phoenix has the span's id as both the index and a column
             if name and name in names:
                 raise InputError(
                     f"{where}: the columns '{titles[names.index(name)]}' and '{title}' have the "
@@ -133,7 +150,7 @@ class Header:
 
     def _check_mapping(self, source: str, names: Sequence[str]) -> None:
         for ours, theirs in self._mapped.values():
-            if ours in self._expected.values() and ours not in names:
+            if ours in self._expected.values() and ours not in names and not is_path(theirs):
                 raise InputError(
                     f"{source} has no column '{theirs}', which is mapped to {ours}. "
                     f"Its columns are: {listed(names)}."
@@ -149,8 +166,8 @@ class Header:
         )
 
 
-def listed(names: Iterable[str]) -> str:
-    return ", ".join(repr(name[:40]) for name in islice(filter(None, names), 20))
+def listed(names: Iterable[str], longest: int = 40) -> str:
+    return ", ".join(repr(name[:longest]) for name in islice(filter(None, names), 20))
 
 
 def _repeats(cells: Sequence[Any], titles: Sequence[str]) -> bool:
@@ -158,8 +175,11 @@ def _repeats(cells: Sequence[Any], titles: Sequence[str]) -> bool:
     return all(tidy(str(cell or "")) == title for cell, title in pairs)
 
 
-def _row(where: str, names: Sequence[str], cells: Sequence[Any]) -> Row:
-    row = Row(where, {})
+def _renamed(names: Sequence[str], titles: Sequence[str]) -> dict[str, str]:
+    return {name: title for name, title in zip(names, titles, strict=True) if name != title}
+
+
+def _row(row: Row, names: Sequence[str], cells: Sequence[Any]) -> Row:
     for at, (name, cell) in enumerate(zip_longest(names, cells), start=1):
         if not name and at > 1 and not is_empty(cell):  # a nameless first column is an index
             name = f"column {at}"

@@ -1,28 +1,22 @@
 """A log of production traffic: samples with a timestamp."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from ragsynth.errors import InputError
 from ragsynth.records import Sample, digest
-from ragsynth.sheets import Row, read_rows
 from ragsynth.sheets.cells import as_text
-from ragsynth.sheets.columns import EXPECTED, SAMPLE_FIELDS
+from ragsynth.sheets.columns import SAMPLE_FIELDS
 from ragsynth.sheets.fields import RowFields
-from ragsynth.sheets.rows import listed
+from ragsynth.sheets.questions import question_rows
+from ragsynth.sheets.rows import Row, listed
+from ragsynth.sheets.times import moment
 
 # The machine that wrote the log may have a clock that runs a little ahead.
 _SKEW = timedelta(minutes=5)
-# Seconds since 1970, or thousandths, millionths or billionths of them.
-_EPOCH = re.compile(r"(\d{10})(?:\d{3}){0,3}(?:\.\d+)?")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]*(\d\d?)(:.*))?")
 
 
 @dataclass
@@ -43,7 +37,7 @@ class Traffic:
         """Bad lines are skipped and counted. A log that is mostly such is an error."""
         repeats: Counter[str] = Counter()
         good = 0
-        for row in read_rows(self.path, EXPECTED, self.columns, self.skipped):
+        for row in question_rows(self.path, self.columns, self.skipped):
             try:
                 sample = self._sample(row, repeats)
             except InputError as error:
@@ -87,18 +81,9 @@ def _timestamp(row: Row) -> datetime:
             f"there is no such column among {listed(row.values)}. "
             "Add it, or map yours with --column timestamp=NAME.",
         )
-    text = unicodedata.normalize("NFKC", as_text(row.values["timestamp"]))
-    if epoch := _EPOCH.fullmatch(text):
-        return datetime.fromtimestamp(int(epoch[1]), UTC)
-    iso = re.sub(r" ?(?:UTC|GMT|Z)$", "+00:00", text.upper())
-    if parts := _YEAR_FIRST.fullmatch(iso):
-        year, month, day, hour, rest = parts.groups("")
-        iso = f"{year}-{month:0>2}-{day:0>2}T{hour:0>2}{rest}"
-    for parse, written in ((datetime.fromisoformat, iso), (parsedate_to_datetime, text)):
-        with suppress(ValueError, OverflowError):
-            # Year 1 stands for "not set" in some languages, and cannot be moved between zones.
-            if 1970 <= (time := parse(written)).year < 9999:
-                return time
+    if time := moment(row.values["timestamp"]):
+        return time
+    text = as_text(row.values["timestamp"])
     raise row.problem(
         "timestamp",
         f"cannot read '{text[:40]}' as a time. Write it year first, as in 2026-03-01T09:30:00Z, "

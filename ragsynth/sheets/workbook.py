@@ -13,6 +13,7 @@ from ragsynth.errors import InputError
 from ragsynth.sheets.cells import as_text
 from ragsynth.sheets.rows import TITLE_ROWS, Header, Row, Unreadable, listed
 from ragsynth.sheets.size_limit import check_size
+from ragsynth.text.number_formats import with_units
 
 _MAX_CELL = 32_767
 _MAX_ROWS = 1_048_576
@@ -107,13 +108,13 @@ def _cells(sheet: Any) -> Iterator[Sequence[Any]]:
 
 
 def _choose(path: Path, sheets: list[Any], header: Header) -> Any:
-    def known_names(sheet: Any) -> int:
+    def known_names(sheet: Any) -> float:
         top = islice(_cells(sheet), TITLE_ROWS)
         return max((header.fit([cell.value for cell in cells])[0] for cells in top), default=0)
 
     fits = [known_names(sheet) for sheet in sheets]
     # A sheet of notes may name one column; a sheet that names two holds data.
-    enough = min(2, max(fits))
+    enough = min(2, int(max(fits)) or max(fits))
     fitting = [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit >= enough]
     if len(fitting) > 1 and enough:
         raise InputError(
@@ -140,11 +141,9 @@ def _value(cell: Any) -> Any:
         shows_time = "h" in cell.number_format.lower() or value.time() != datetime.min.time()
         return value if shows_time else value.date()
     if type(value) in (int, float):
-        if re.fullmatch(r"00+", cell.number_format) and value == int(value):
-            return f"{int(value):0{len(cell.number_format)}d}"
-        if re.fullmatch(r"0(\.0+)?%", cell.number_format):
-            return f"{value * 100:.12g}%"
-        return float(f"{value:.15g}") if isinstance(value, float) else value
+        if (shown := with_units(value, cell.number_format)) != f"{value:.15g}":
+            return shown
+        return float(shown) if isinstance(value, float) else value
     return value
 
 

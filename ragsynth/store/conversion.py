@@ -14,6 +14,8 @@ from ragsynth.records import (
     Reply,
     Sample,
     Score,
+    Turn,
+    as_messages,
 )
 from ragsynth.store.tables import Row
 from ragsynth.store.work import adapter
@@ -72,11 +74,17 @@ def call_rows(calls: Iterable[Call]) -> Iterator[Row]:
 
 def sample_of(row: Row) -> Sample:
     evidence = adapter(_Spans).validate_json(row["evidence"])
-    return Sample(record(Golden, row, evidence=evidence), record(Reply, row))
+    return Sample(golden_of(row, evidence), record(Reply, row))
+
+
+def golden_of(row: Row, evidence: Iterable[Evidence]) -> Golden:
+    history = [Turn(**turn) for turn in row.get("history") or ()]
+    return record(Golden, row, evidence=list(evidence), history=history)
 
 
 def _golden_row(golden: Golden) -> Row:
-    return {**vars(golden), "reference_contexts": golden.reference_contexts}
+    derived = {"reference_contexts": golden.reference_contexts}
+    return {**vars(golden), **derived, "history": as_messages(golden.history)}
 
 
 def _reply_row(sample: Sample) -> Row:

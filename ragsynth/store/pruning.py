@@ -20,6 +20,7 @@ def prune(store: Store, days: float, *, dry_run: bool) -> Pruned:
     cutoff = time.time() - days * 86_400
     runs = store.runs()
     pinned = {baseline.run_id for baseline in store.baselines()}
+    pinned |= {label.run_id for label in store.labels()}
     doomed = [
         run.run_id
         for run in runs

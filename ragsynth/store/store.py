@@ -24,6 +24,7 @@ from ragsynth.records import (
     Evidence,
     Golden,
     GoldenSet,
+    Label,
     Measure,
     Reject,
     Run,
@@ -34,8 +35,8 @@ from ragsynth.records import (
 )
 from ragsynth.settings import Settings
 from ragsynth.store.cache import Cache
-from ragsynth.store.conversion import Tables, record, sample_of
-from ragsynth.store.tables import SCHEMAS, Row, plain_rows, read_table, write_table
+from ragsynth.store.conversion import Tables, golden_of, record, sample_of
+from ragsynth.store.tables import BY_THEMSELVES, SCHEMAS, Row, plain_rows, read_table, write_table
 from ragsynth.store.work import Work
 
 SCORING_KINDS = ("evaluate", "score", "monitor", "rejudge")
@@ -77,6 +78,14 @@ class Store:
         write_table(self.path("baselines", uuid.uuid4().hex), "baselines", [vars(pin)])
         return pin
 
+    def save_labels(self, labels: Sequence[Label]) -> None:
+        write_table(self.path("labels", uuid.uuid4().hex), "labels", map(vars, labels))
+
+    def labels(self) -> list[Label]:
+        """Returns every label that was ever given, the oldest first."""
+        found = (record(Label, row) for path in self._files("labels") for row in read_table(path))
+        return sorted(found, key=lambda label: label.labelled_at)
+
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> pa.Table:
         from ragsynth.store.views import run_query
 
@@ -85,7 +94,7 @@ class Store:
         committed = {path.stem for path in self._files("runs")}
 
         def files(table: str) -> list[Path]:
-            return [p for p in self._files(table) if p.stem in committed or table == "baselines"]
+            return [p for p in self._files(table) if p.stem in committed or table in BY_THEMSELVES]
 
         return run_query(sql, parameters, files, unfinished)
 
@@ -159,8 +168,7 @@ class Store:
         for row in self._read("evidence", run.run_id):
             spans[row["golden_id"]].append(record(Evidence, row))
         goldens = tuple(
-            record(Golden, row, evidence=spans[row["golden_id"]])
-            for row in self._read("goldens", run.run_id)
+            golden_of(row, spans[row["golden_id"]]) for row in self._read("goldens", run.run_id)
         )
         return GoldenSet(run.dataset or "", run.version or 0, goldens, run.corpus, run.run_id)
 
@@ -183,8 +191,8 @@ class Store:
     def quality(self, golden_set: GoldenSet) -> list[Measure]:
         return [record(Measure, row) for row in self._read("quality", golden_set.run_id)]
 
-    def rejects(self, golden_set: GoldenSet) -> list[Reject]:
-        return [record(Reject, row) for row in self._read("rejects", golden_set.run_id)]
+    def rejects(self, run_id: str) -> list[Reject]:
+        return [record(Reject, row) for row in self._read("rejects", run_id)]
 
     def calls(self, run_id: str) -> list[Call]:
         return [record(Call, row, key="") for row in self._read("llm_calls", run_id)]

@@ -27,6 +27,7 @@ _TYPES = {
     "time": pa.timestamp("us", tz="UTC"),
     "list": pa.list_(pa.string()),
     "ints": pa.list_(pa.int64()),
+    "turns": pa.list_(pa.struct({"role": pa.string(), "content": pa.string()})),
     "map": pa.map_(pa.string(), pa.string()),
 }
 
@@ -41,7 +42,8 @@ def _schema(columns: str) -> pa.Schema:
 
 _SET = "dataset version:int"
 _GOLDEN = """golden_id user_input reference reference_contexts:list question_type language origin
-    style reference_context_ids:list group tags:map key_facts:list key_fact_hops:ints"""
+    style reference_context_ids:list group tags:map key_facts:list key_fact_hops:ints
+    history:turns"""
 
 SCHEMAS = {
     "runs": _schema(
@@ -61,7 +63,8 @@ SCHEMAS = {
     "quality": _schema(f"{_SET} section measure before:float after:float target:float"),
     "replies": _schema(
         f"""{_GOLDEN} doc_id evidence response retrieved_contexts:list retrieved_context_ids:list
-        ranked:bool latency_ms:float error fault cost:float"""
+        ranked:bool latency_ms:float error fault cost:float tokens:int prompt_tokens:int
+        completion_tokens:int"""
     ),
     "scores": _schema("golden_id metric value:float status reason judge fingerprint declined"),
     "verdicts": _schema(
@@ -79,7 +82,10 @@ SCHEMAS = {
         n_target_failed:int n_judge_failed:int system"""
     ),
     "baselines": _schema("dataset target pinned_at:time system"),
+    "labels": _schema("golden_id metric label:float labelled_at:time"),
 }
+# A file of these is one act of a person's, and counts with no run to commit it.
+BY_THEMSELVES = ("baselines", "labels")
 
 
 def write_table(path: Path, table: str, rows: Iterable[Row]) -> None:

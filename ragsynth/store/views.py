@@ -33,6 +33,8 @@ _VIEWS = {table: f"FROM stored_{table}" for table in SCHEMAS} | {
         QUALIFY row_number() OVER (
             PARTITION BY dataset, system, CASE WHEN system IS NULL THEN target END
             ORDER BY pinned_at DESC) = 1""",
+    "labels": """FROM stored_labels QUALIFY row_number() OVER (
+        PARTITION BY run_id, golden_id, metric ORDER BY labelled_at DESC) = 1""",
 }
 _ASKS_FOR_THE_CATALOGUE = re.compile(r"\bshow\b|information_schema|duckdb_|sqlite_|pragma", re.I)
 
@@ -93,6 +95,8 @@ def _source(table: str, paths: list[Path]) -> str:
 def _sql_type(kind: pa.DataType) -> str:
     if pa.types.is_map(kind):
         return "MAP(VARCHAR, VARCHAR)"
+    if pa.types.is_struct(kind):
+        return f"STRUCT({', '.join(f'{part.name} {_sql_type(part.type)}' for part in kind)})"
     if pa.types.is_list(kind):
         return f"{_sql_type(kind.value_type)}[]"
     return "TIMESTAMPTZ" if pa.types.is_timestamp(kind) else str(kind)

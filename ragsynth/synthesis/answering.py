@@ -82,6 +82,7 @@ def answer(candidates: list[Candidate], models: Models) -> list[Candidate]:
 def _case(candidate: Candidate) -> tuple[Sequence[str], Sequence[Passage], str | None]:
     golden = candidate.golden
     kind = None if golden.origin == "asked" else golden.question_type
+    kind = "factoid" if kind == "follow_up" else kind  # it is still in its stand-alone wording
     return (golden.user_input, *candidate.others), candidate.passages, kind
 
 

@@ -30,6 +30,7 @@ TYPES: dict[QuestionType, str] = {
         "second, or the two are compared. One real task needs both, and neither alone answers it. "
         "It is never two questions joined together"
     ),
+    "follow_up": "asks for one fact about one thing, which it names",
     "unanswerable": (
         "is one that a user might well ask of this subject, but that such documents most likely "
         "do not cover"

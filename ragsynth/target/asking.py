@@ -3,7 +3,7 @@
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -13,14 +13,16 @@ import tenacity
 
 from ragsynth.errors import InputError, Stopped
 from ragsynth.protocols import Target
-from ragsynth.records import Reply
+from ragsynth.records import Golden, Reply
 from ragsynth.settings.secrets import credentials, expand, scrub, without
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target.deadline import within
+from ragsynth.target.ending import Ending
 from ragsynth.target.faults import Busy, Fault
 from ragsynth.target.function import Function, import_function
 from ragsynth.target.mapping import ReplyMapping
 from ragsynth.target.payload import Payload
+from ragsynth.target.placeholders import require_tags, without_their_history
 
 _BACKOFF = tenacity.wait_exponential_jitter(0.5, max=30, jitter=0.25)
 _LONGEST_WAIT = 60  # seconds; asked to wait longer, the question fails
@@ -28,7 +30,9 @@ _FUNCTION_NAME = re.compile(r"[^\W\d][\w.-]*:[^\W\d][\w.]*")
 
 
 class _Source(Protocol):
-    def fetch(self, question: str, payload: Payload) -> None:
+    placeholders: set[str]  # the names of what it is sent
+
+    def fetch(self, golden: Golden, payload: Payload) -> None:
         """Fills the payload as the reply arrives, so that part of one can still be shown."""
         ...
 
@@ -42,9 +46,9 @@ def open_target(
     return _MappedTarget(settings, function, halt or Event())
 
 
-def probe(settings: TargetSettings, question: str) -> tuple[str, Reply]:
+def probe(settings: TargetSettings, golden: Golden) -> tuple[str, Reply]:
     """Returns the reply as it came, less any secret, and what was read from it."""
-    reply, payload = _MappedTarget(settings, None, Event()).exchange(question)
+    reply, payload = _MappedTarget(settings, None, Event()).exchange(golden)
     return scrub(payload.text), reply
 
 
@@ -55,17 +59,31 @@ class _MappedTarget:
         self._halt = halt
         self._settings = settings
         self._mapping = ReplyMapping(settings)
+        self._ending = Ending(settings.end)
         self._source = _open_source(settings, function)
         sent = set() if isinstance(self._source, Function) else credentials(settings)
         # A key such as "password" or "ollama" is also a word, and answers must keep their words.
         self._secrets = [value for value in sent if len(value) >= 8 and not value.isalpha()]
 
-    def ask(self, question: str) -> Reply:
-        return self.exchange(question)[0]
+    def require(self, goldens: Collection[Golden]) -> None:
+        names = self._source.placeholders
+        require_tags(names, goldens)
+        if (count := without_their_history(names, goldens)) and not self._settings.ignore_history:
+            how = "Put {history} or {messages} in target.body"
+            if isinstance(self._source, Function):
+                how = "Give the function a parameter named `history`"
+            raise InputError(
+                f"{count} of the {len(goldens)} questions have earlier turns, which this target "
+                f"would not be sent. {how}. To ask the last turn alone, set "
+                "target.ignore_history = true."
+            )
 
-    def exchange(self, question: str) -> tuple[Reply, Payload]:
+    def ask(self, golden: Golden) -> Reply:
+        return self.exchange(golden)[0]
+
+    def exchange(self, golden: Golden) -> tuple[Reply, Payload]:
         """Latency is that of the last attempt."""
-        question = _well_formed(question)
+        golden = replace(golden, user_input=_well_formed(golden.user_input))
         attempts = tenacity.Retrying(
             retry=tenacity.retry_if_exception(_is_worth_waiting_for),
             stop=tenacity.stop_after_attempt(self._settings.retries + 1),
@@ -78,11 +96,15 @@ class _MappedTarget:
                 payload, started = Payload(), time.perf_counter()
                 with attempt:
                     try:
-                        fetch = partial(self._source.fetch, question, payload)
+                        fetch = partial(self._source.fetch, golden, payload)
                         within(self._settings.timeout, fetch, self._halt)
                     finally:
                         latency_ms = (time.perf_counter() - started) * 1000
-            reply = self._mapping.read(payload.parse(), streamed=payload.streamed)
+            document = payload.parse()
+            if payload.streamed:
+                self._mapping.raise_if_error(document, streamed=True)
+                self._ending.require(document, payload)
+            reply = self._mapping.read(document, streamed=payload.streamed)
         except Fault as fault:
             reply = Reply(error=scrub(_well_formed(str(fault))), fault=fault.kind)
         cleaned = replace(

@@ -8,6 +8,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 
 from ragsynth.errors import InputError
+from ragsynth.records import Golden
 from ragsynth.settings.secrets import masked, scrub
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target.faults import Busy, Fault, excerpt, too_large, too_slow
@@ -35,6 +36,7 @@ class Endpoint:
     def __init__(self, settings: TargetSettings) -> None:
         self._settings = settings
         self._template = RequestTemplate(settings)
+        self.placeholders = self._template.placeholders
         self._name = masked(settings).url
         # Connecting gives up first, so that a silent host counts as unreachable and not as slow.
         connect = min(_CONNECT_SECONDS, settings.timeout * 0.9)
@@ -55,10 +57,10 @@ class Endpoint:
             ) from None
         logging.getLogger("httpx").addFilter(_scrub_record)
 
-    def fetch(self, question: str, payload: Payload) -> None:
+    def fetch(self, golden: Golden, payload: Payload) -> None:
         deadline = time.monotonic() + self._settings.timeout
         try:
-            with closing(self._send(self._template.fill(question))) as response:
+            with closing(self._send(self._template.fill(golden))) as response:
                 self._receive(response, payload, deadline)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             remedy = "Check that it is running, and that target.url is right."

@@ -15,6 +15,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ragsynth.errors import InputError
+from ragsynth.records import Golden, as_messages
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target.faults import Fault, excerpt, too_large, too_slow
 from ragsynth.target.payload import Payload
@@ -23,14 +24,15 @@ _loop_lock = threading.Lock()
 
 
 class Function:
-    def __init__(self, function: Callable[[str], Any], settings: TargetSettings) -> None:
-        _check_signature(function)
+    def __init__(self, function: Callable[..., Any], settings: TargetSettings) -> None:
+        self._history = _history_parameter(function)
+        self.placeholders = {"question", "history"} if self._history else {"question"}
         self._function = function
         self._settings = settings
 
-    def fetch(self, question: str, payload: Payload) -> None:
+    def fetch(self, golden: Golden, payload: Payload) -> None:
         try:
-            result = self._function(question)
+            result = self._call(golden)
             if inspect.isawaitable(result):
                 result = self._await(result)
             value = to_jsonable_python(_shaped(result), fallback=_plain)
@@ -45,6 +47,14 @@ class Function:
         if len(data) > self._settings.max_reply_mb * 1e6:
             raise too_large(self._settings.max_reply_mb)
         payload.data += data
+
+    def _call(self, golden: Golden) -> Any:
+        taken, history = self._history, as_messages(golden.history)
+        if taken is None or not (history or taken.default is taken.empty):
+            return self._function(golden.user_input)
+        if taken.kind is taken.POSITIONAL_ONLY:
+            return self._function(golden.user_input, history)
+        return self._function(golden.user_input, **{taken.name: history})
 
     def _await(self, awaitable: Awaitable[Any]) -> Any:
         async def finish() -> Any:
@@ -82,15 +92,25 @@ def import_function(name: str, role: str = "target") -> Callable[[Any], Any]:
     return found
 
 
-def _check_signature(function: Callable[[str], Any]) -> None:
+def _history_parameter(function: Callable[..., Any]) -> inspect.Parameter | None:
+    """It is the one named `history`, or else a second one that has no default."""
     try:
-        inspect.signature(function).bind("question")
+        signature = inspect.signature(function)
+        later = list(signature.parameters.values())[1:]
+        later = [p for p in later if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        needed = [p for p in later[:1] if p.default is p.empty and p.kind is not p.KEYWORD_ONLY]
+        taken = next(iter([p for p in later if p.name == "history"] or needed), None)
+        signature.replace(parameters=[p for p in signature.parameters.values() if p != taken]).bind(
+            ""
+        )
     except TypeError:
         raise InputError(
-            "The target must be a function that takes one argument, the question."
+            "The target must be a function that takes one argument, the question, or that and "
+            "`history`."
         ) from None
     except ValueError:
-        return  # compiled functions do not all publish a signature
+        return None  # compiled functions do not all publish a signature
+    return taken
 
 
 @cache

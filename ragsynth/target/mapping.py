@@ -1,10 +1,8 @@
 """Reads answer, contexts and ids out of a reply."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -13,8 +11,12 @@ from ragsynth.records import Reply
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target.expression import Expression
 from ragsynth.target.faults import Fault, excerpt
+from ragsynth.target.usage import UsageMapping
 
 _ABSENT: Any = object()
+# RAGFlow sends its model's failure as the answer.
+_FAILED = re.compile(r"\A\s*\*\*ERROR\*\*")
+_KEYS_SHOWN = 20
 _PARTS = ("answer", "contexts", "ids", "error")
 # A reply with one of these in place of a part has that part, and is no retriever or bare chat.
 _OTHER_NAMES: dict[str, tuple[type, str]] = {
@@ -30,17 +32,19 @@ class ReplyMapping:
         self._expressions = {
             part: Expression(part, text) for part, text in given.items() if part not in self._off
         }
-        self._cost = Expression("cost", settings.cost) if settings.cost else None
+        self._usage = UsageMapping(settings)
         if {"answer", "contexts"} <= self._off and "ids" not in self._expressions:
             raise InputError(
                 "target.answer and target.contexts are both switched off, so there is nothing "
                 "to score. Set at least one."
             )
 
-    def read(self, document: Any, streamed: bool) -> Reply:
+    def raise_if_error(self, document: Any, streamed: bool) -> None:
         if error := self._error(document, streamed):
-            said = error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
-            raise Fault(f"The target reported an error: {excerpt(said, 500)} See the target's log.")
+            raise _reported(error)
+
+    def read(self, document: Any, streamed: bool) -> Reply:
+        self.raise_if_error(document, streamed)
         answer, contexts, ids = (self._part(part, document, streamed) for part in _PARTS[:3])
         if answer is contexts is ids is _ABSENT:
             wanted = [part for part in _PARTS[:2] if part not in self._off]
@@ -53,11 +57,14 @@ class ReplyMapping:
             if value is _ABSENT and part not in self._off and not self._expressions:
                 _refuse_if_renamed(part, document)
         items = None if contexts is _ABSENT else _items(contexts)
+        response = None if answer is _ABSENT else _answer(answer)
+        if response and "error" not in self._off and _FAILED.search(response):
+            raise _reported(response)
         return Reply(
-            response=None if answer is _ABSENT else _answer(answer),
+            response=response,
             retrieved_contexts=None if items is None else tuple(map(_context, items)),
             retrieved_context_ids=self._ids(ids, items),
-            cost=_amount(self._cost.search(document)) if self._cost else None,
+            **self._usage.read(document, streamed),
         )
 
     def _error(self, document: Any, streamed: bool) -> Any:
@@ -101,6 +108,11 @@ class ReplyMapping:
         return tuple(map(_id, own)) if all(map(_is_scalar, own)) else None
 
 
+def _reported(error: Any) -> Fault:
+    said = error if isinstance(error, str) else json.dumps(error, ensure_ascii=False)
+    return Fault(f"The target reported an error: {excerpt(said, 500)} See the target's log.")
+
+
 def _by_default(part: str, objects: list[Any]) -> Any:
     values = [item[part] for item in objects if isinstance(item, dict) and part in item]
     if len(values) > 1:
@@ -126,6 +138,10 @@ def _refuse_if_renamed(part: str, document: Any) -> None:
 
 def _answer(value: Any) -> str:
     pieces = _items(value)
+    if any(isinstance(piece, bool) for piece in pieces):
+        raise Fault(
+            f"The answer is {json.dumps(value)[:80]}, which is not text. See the target's log."
+        )
     if not all(map(_is_scalar, pieces)):
         raise Fault(f"The answer is not text. {_keys(value)} Change target.answer.", "mapping")
     return "".join(map(str, pieces))
@@ -142,12 +158,6 @@ def _context(item: Any) -> str:
             "mapping",
         )
     return text
-
-
-def _amount(value: Any) -> float | None:
-    with suppress(TypeError, ValueError):
-        return float(value) if math.isfinite(float(value)) else None
-    return None
 
 
 def _id(value: Any) -> str:
@@ -167,13 +177,26 @@ def _is_scalar(value: Any) -> bool:
 
 
 def _keys(value: Any) -> str:
-    paths = list(dict.fromkeys(islice(_paths(value, "", depth=6), 50_000)))
-    if not any(path.strip("[]") for path in paths):
+    """Where there are too many keys to show, those that hold the longest texts are kept."""
+    lengths: dict[str, int] = {}
+    for path, item in islice(_paths(value, "", depth=6), 50_000):
+        lengths[path] = max(lengths.get(path, 0), _prose(item))
+    if not any(path.strip("[]") for path in lengths):
         return f"It is {excerpt(json.dumps(value, ensure_ascii=False), 80)}."
-    return f"Its keys are: {excerpt(', '.join(paths), 600)}."
+    kept = set(sorted(lengths, key=lambda path: -lengths[path])[:_KEYS_SHOWN])
+    shown = ", ".join(excerpt(path, 120) for path in lengths if path in kept)
+    more = f", and {len(lengths) - len(kept)} more" if len(lengths) > len(kept) else ""
+    return f"Its keys are: {shown}{more}."
 
 
-def _paths(value: Any, path: str, depth: int) -> Iterator[str]:
+def _prose(item: Any) -> int:
+    """An id or a hash is long too, but has neither spaces nor Japanese in it."""
+    if not isinstance(item, str):
+        return 0
+    return len(item) if " " in item or not item.isascii() else 1
+
+
+def _paths(value: Any, path: str, depth: int) -> Iterator[tuple[str, Any]]:
     """Yields the value's paths as JMESPath, ready to be pasted into a setting."""
     if isinstance(value, dict) and value and depth:
         for key, item in value.items():
@@ -183,4 +206,4 @@ def _paths(value: Any, path: str, depth: int) -> Iterator[str]:
         for item in value:
             yield from _paths(item, f"{path}[]", depth - 1)
     else:
-        yield path
+        yield path, value

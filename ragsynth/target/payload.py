@@ -11,6 +11,7 @@ from ragsynth.target.faults import Fault, excerpt
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")  # not splitlines(), which also splits at U+2028
 _OPENS_A_STREAM = re.compile(rb"\s*(?:data|event):")
 _DONE = re.compile(rb"[\r\n]data: ?\[DONE\][\r\n]+$")
+_SAYS_DONE = re.compile(rb"^data: ?\[DONE\]\s*$", re.MULTILINE)
 _JSON_LINES = ("application/x-ndjson", "application/ndjson", "application/jsonl")
 
 
@@ -22,23 +23,35 @@ class Payload:
 
     @property
     def text(self) -> str:
-        return bytes(self.data).decode(self.encoding, "replace").removeprefix("\ufeff")
+        try:
+            text = self.data.decode(self.encoding, "replace")
+        except (LookupError, ValueError):  # the charset names a codec that is not for text
+            text = self.data.decode(errors="replace")
+        return text.removeprefix("\ufeff")
 
     @property
     def streamed(self) -> bool:
-        return self.media_type in _JSON_LINES or self._is_server_sent
+        return self.media_type in _JSON_LINES or self.is_server_sent
 
     @property
     def done(self) -> bool:
         """Some servers leave the connection open after a stream's last event."""
-        return self._is_server_sent and bool(_DONE.search(self.data[-32:]))
+        return self.is_server_sent and bool(_DONE.search(self.data[-32:]))
+
+    @property
+    def said_done(self) -> bool:
+        return bool(_SAYS_DONE.search(self.data))
+
+    def objects(self) -> list[Any]:
+        """Returns the events' own JSON, without the names from their `event:` lines."""
+        return [_structured(data) for _, data in _frames(self.text)]
 
     def parse(self) -> Any:
         text = self.text
         if not text.strip():
             raise Fault("The target's reply is empty. Check target.url and the target's log.")
         try:
-            if self._is_server_sent:
+            if self.is_server_sent:
                 return _events(text)
             if self.streamed:
                 return [_json(line) for line in _LINE_BREAK.split(text) if line.strip()]
@@ -55,7 +68,7 @@ class Payload:
             ) from None
 
     @property
-    def _is_server_sent(self) -> bool:
+    def is_server_sent(self) -> bool:
         if self.media_type == "text/event-stream":
             # A streaming route may report an error as plain JSON under the same content type.
             return not self.data[:64].lstrip().startswith(b"{")

@@ -153,7 +153,21 @@ def paraphrases(material):
     return {"same": first["answer"] == second["answer"] if first["answer"] else words == others}
 
 
+def follow_up(material):
+    subject = re.sub(r"How long will a | last\?| lifetime usage", "", material["question"])
+    opening, reply = f"What is a {subject}?", "It is a part in ordinary service."
+    return {"opening": opening, "reply": reply, "follow_up": "How long will it last?"}
+
+
+def verify_follow_up(material):
+    needs_history = " it " in material["question"]
+    return {"needs_history": needs_history, "same": True, "gives_away": False}
+
+
 SCRIPTS = {
     script.__name__: script
-    for script in (ask, reference, verify, locate, closed_book, recalled, paraphrases)
+    for script in (
+        *(ask, reference, verify, locate, closed_book, recalled, paraphrases),
+        *(follow_up, verify_follow_up),
+    )
 }

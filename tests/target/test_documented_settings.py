@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ragsynth.records import Golden
 from ragsynth.settings import load_settings
 from ragsynth.target import open_target
 
@@ -94,7 +95,9 @@ def ask(server, tmp_path, monkeypatch):
         text, count = re.subn(r"http://localhost(:\d+)?", server(script).url, BLOCKS[block])
         assert count == 1
         (tmp_path / "ragsynth.toml").write_text(text)
-        return open_target(load_settings(tmp_path / "ragsynth.toml").target).ask(QUESTION)
+        return open_target(load_settings(tmp_path / "ragsynth.toml").target).ask(
+            Golden("", QUESTION)
+        )
 
     return run
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import pytest
 
 from ragsynth.errors import InputError
+from ragsynth.records import Golden
 from ragsynth.settings import load_settings
 from ragsynth.settings.secrets import MASK, masked
 from ragsynth.settings.target import TargetSettings
@@ -18,7 +19,7 @@ KEY = "k3y/with+signs-0123456789"
 
 
 def ask(url, question="How long?", **settings):
-    return open_target(TargetSettings(url=url, **settings)).ask(question)
+    return open_target(TargetSettings(url=url, **settings)).ask(Golden("", question))
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +70,7 @@ def test_settings_from_variables(server, monkeypatch, tmp_path):
     monkeypatch.setenv("RAGSYNTH_TARGET_BODY", '{"q": "{question}", "session": null}')
     monkeypatch.setenv("RAGSYNTH_TARGET_ANSWER", "out")
     monkeypatch.setenv("RAGSYNTH_TARGET_CONTEXTS", " ")
-    assert open_target(load_settings().target).ask("Why?").response == "yes"
+    assert open_target(load_settings().target).ask(Golden("", "Why?")).response == "yes"
     assert rag.requests[0].json == {"q": "Why?", "session": None}
     assert rag.requests[0].headers["Authorization"] == f"Bearer {KEY}"
 
@@ -79,7 +80,9 @@ def test_many_threads_each_get_their_own_reply_and_no_cookie(server):
     target = open_target(TargetSettings(url=rag.url))
     questions = [f"q{number}" for number in range(40)]
     with ThreadPoolExecutor(8) as pool:
-        assert [reply.response for reply in pool.map(target.ask, questions)] == questions
+        assert [
+            reply.response for reply in pool.map(target.ask, [Golden("", q) for q in questions])
+        ] == questions
     assert not any("Cookie" in request.headers for request in rag.requests)
 
 
@@ -178,7 +181,7 @@ def test_an_echoed_secret_is_masked(server, value, status):
         exchange.reply({"answer": "x" * 170 + token, "contexts": [token]}, status)
 
     settings = TargetSettings(url=server(echo).url, headers={"Authorization": value})
-    raw, reply = probe(settings, "Why?")
+    raw, reply = probe(settings, Golden("", "Why?"))
     assert MASK in raw
     assert "k3y/" not in f"{raw}{reply}" and "typed-" not in f"{raw}{reply}"
 
@@ -202,7 +205,9 @@ def test_a_login_in_the_url_is_sent_as_basic_auth(server):
 
 
 def test_probe_shows_the_body_of_a_failure(server):
-    raw, reply = probe(TargetSettings(url=server(lambda x: x.reply(b"boom", 500)).url), "Why?")
+    raw, reply = probe(
+        TargetSettings(url=server(lambda x: x.reply(b"boom", 500)).url), Golden("", "Why?")
+    )
     assert (raw, reply.fault) == ("boom", "other")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from ragsynth.errors import InputError, Stopped
+from ragsynth.records import Golden
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target import open_target, probe
 
@@ -24,7 +25,7 @@ class SdkResult:
 
 
 def ask(function, **settings):
-    return open_target(TargetSettings(**settings), function).ask("Why?")
+    return open_target(TargetSettings(**settings), function).ask(Golden("", "Why?"))
 
 
 @pytest.mark.parametrize(
@@ -60,11 +61,14 @@ def test_async_calls_share_one_loop_also_from_inside_another():
         return str(id(asyncio.get_running_loop()))
 
     async def notebook():
-        return target.ask("Why?")
+        return target.ask(Golden("", "Why?"))
 
     target = open_target(TargetSettings(), which_loop)
     with ThreadPoolExecutor(4) as pool:
-        replies = [*pool.map(target.ask, "abcdefgh"), asyncio.run(notebook())]
+        replies = [
+            *pool.map(target.ask, [Golden("", q) for q in "abcdefgh"]),
+            asyncio.run(notebook()),
+        ]
     assert {reply.error for reply in replies} == {None}
     assert len({reply.response for reply in replies}) == 1
 
@@ -108,7 +112,9 @@ def test_the_reply_limit_holds():
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
-    (tmp_path / "my_rag.py").write_text("def ask(q): return q.upper()\ndef two(a, b): pass\nn = 1")
+    (tmp_path / "my_rag.py").write_text(
+        "def ask(q): return q.upper()\ndef three(a, b, c): pass\nn = 1"
+    )
     (tmp_path / "broken_rag.py").write_text("import a_missing_sdk")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -118,7 +124,7 @@ def workspace(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("url", ["my_rag:ask", "my_rag.py:ask"])
 def test_a_module_in_the_working_directory(workspace, url):
-    raw, reply = probe(TargetSettings(url=url), "why?")
+    raw, reply = probe(TargetSettings(url=url), Golden("", "why?"))
     assert (raw, reply.response) == ('{"answer": "WHY?"}', "WHY?")
 
 
@@ -128,7 +134,7 @@ def test_a_module_in_the_working_directory(workspace, url):
         ("no_such_rag:ask", "no_such_rag"),
         ("my_rag:absent", "absent"),
         ("broken_rag:ask", "a_missing_sdk"),
-        ("my_rag:two", "one argument"),
+        ("my_rag:three", "one argument"),
         ("my_rag:n", "must be a function"),
     ],
 )
@@ -142,4 +148,4 @@ def test_a_halted_run_does_not_wait_for_a_target_that_hangs():
     target = open_target(TargetSettings(), lambda question: halt.set() or never.wait(), halt)
 
     with pytest.raises(Stopped):
-        target.ask("Why?")
+        target.ask(Golden("", "Why?"))

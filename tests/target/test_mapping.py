@@ -1,5 +1,6 @@
 import pytest
 
+from ragsynth.records import Golden
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target import open_target
 
@@ -7,7 +8,9 @@ from ragsynth.target import open_target
 @pytest.fixture
 def read(server):
     def ask(script, **settings):
-        return open_target(TargetSettings(url=server(script).url, **settings)).ask("Why?")
+        return open_target(TargetSettings(url=server(script).url, **settings)).ask(
+            Golden("", "Why?")
+        )
 
     return ask
 

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from ragsynth.errors import InputError
-from ragsynth.records import Chunk
+from ragsynth.records import Chunk, Golden
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target import open_target
 from ragsynth.target.sample_rag import SampleRag, serve
@@ -50,7 +50,9 @@ def test_it_declines_when_nothing_matches(chunks, question, answer):
 def test_it_is_a_default_target_on_any_path(url):
     target = open_target(TargetSettings(url=url + "/any/path"))
     with ThreadPoolExecutor(16) as pool:
-        replies = list(pool.map(target.ask, ["Do refunds cover the battery?"] * 32))
+        replies = list(
+            pool.map(target.ask, [Golden("", q) for q in ["Do refunds cover the battery?"] * 32])
+        )
     assert {reply.retrieved_context_ids for reply in replies} == {("warranty", "refunds")}
 
 

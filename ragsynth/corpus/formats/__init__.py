@@ -6,17 +6,19 @@ from typing import NamedTuple
 from ragsynth.corpus.parsed import BadDocument, Parsed
 
 # Part of the cache key: raise it when a reader gives another result for the same bytes.
-READER_VERSION = 8
+READER_VERSION = 9
 
 
 class Format(NamedTuple):
     module: str
     suffixes: tuple[str, ...]
     zipped: bool = False
+    unpacks: bool = False  # only its reader learns how large it is, and so takes the limit
 
-    def read(self, data: bytes) -> Parsed:
+    def read(self, data: bytes, max_unpacked_mb: float) -> Parsed:
         # Imported at first use, so that a corpus pays only for the libraries of its own formats.
-        parsed: Parsed = import_module(f"{__name__}.{self.module}").read(data)
+        module = import_module(f"{__name__}.{self.module}")
+        parsed: Parsed = module.read(data, max_unpacked_mb) if self.unpacks else module.read(data)
         return parsed
 
 
@@ -25,7 +27,7 @@ FORMATS = (
     Format("markdown", (".md", ".markdown", ".mdx")),
     Format("html", (".html", ".htm", ".xhtml")),
     Format("rst", (".rst",)),
-    Format("pdf", (".pdf",)),
+    Format("pdf", (".pdf",), unpacks=True),
     Format("docx", (".docx",), zipped=True),
     Format("pptx", (".pptx",), zipped=True),
     Format("xlsx", (".xlsx", ".xlsm"), zipped=True),

@@ -11,20 +11,26 @@ from docx.oxml.parser import OxmlElement, parse_xml
 from lxml import etree
 from unstructured.partition.docx import partition_docx
 
+from ragsynth.corpus.formulas import replace_office_equations
 from ragsynth.corpus.html_tables import element_rows
+from ragsynth.corpus.office import mark_shifted, take_first_alternatives, unread_parts
 from ragsynth.corpus.parsed import Parsed, TextBlock, assemble
 from ragsynth.corpus.partitioning import OPTIONS
 
 # Content controls, tracked insertions and fields: python-docx does not look inside them.
 _WRAPPERS = ("w:sdt", "w:sdtContent", "w:ins", "w:moveTo", "w:smartTag", "w:fldSimple")
 _NOT_TEXT = "//w:sdtPr | //w:sdtEndPr | //w:del | //w:moveFrom | //w:rt"
+_SHIFTS = {"superscript": 1, "subscript": -1}
 _FURNITURE = ("Header", "Footer", "PageBreak")
 _NUMBERED = re.compile(r"\(?\w{1,4}(?:\.\w{1,3})*[.)]\s")
 
 
 def read(data: bytes) -> Parsed:
     document = docx.Document(io.BytesIO(data))
+    take_first_alternatives(document.element)
     _unwrap(document)
+    _write_out_formulas(document.element)
+    _lift_text_boxes(document.element)
     _open_boxes(document.element)
     _mark_property_lists(document.element)
     _keep_paragraphs_on_one_page(document.element)
@@ -32,7 +38,8 @@ def read(data: bytes) -> Parsed:
     file = io.BytesIO()
     document.save(file)
     # The title among the file's properties is not used: it is often that of the template.
-    return assemble(_paragraphs(partition_docx(file=file, **OPTIONS)))
+    parsed = assemble(_paragraphs(partition_docx(file=file, **OPTIONS)))
+    return parsed._replace(warning=unread_parts(data))
 
 
 def _paragraphs(elements: list[Any]) -> Iterator[TextBlock]:
@@ -64,6 +71,30 @@ def _unwrap(document: Any) -> None:
     for text in root.xpath("//w:t[starts-with(., '-')]"):
         if text.text[1:2].strip():  # a minus or an option, which unstructured takes for a bullet
             text.text = "\u2060" + text.text
+
+
+def _write_out_formulas(root: Any) -> None:
+    def run(text: str) -> Any:
+        made: Any = OxmlElement("w:r")
+        made.text = text
+        return made
+
+    def shift_of(text: Any) -> int:
+        place = text.getparent().find(f"{qn('w:rPr')}/{qn('w:vertAlign')}")
+        return _SHIFTS.get("" if place is None else place.get(qn("w:val")), 0)
+
+    replace_office_equations(root, run)
+    for paragraph in root.iter(qn("w:p")):
+        if paragraph.xpath(".//w:vertAlign"):
+            mark_shifted(paragraph.xpath("w:r/w:t | w:hyperlink/w:r/w:t"), shift_of)
+
+
+def _lift_text_boxes(root: Any) -> None:
+    """A box's paragraphs go after the one that it is anchored to."""
+    for box in reversed(list(root.iter(qn("w:txbxContent")))):
+        anchor = next(box.iterancestors(qn("w:p")), None)
+        for part in reversed(box) if anchor is not None else ():
+            anchor.addnext(part)  # type: ignore[union-attr]
 
 
 def _open_boxes(root: Any) -> None:
@@ -103,5 +134,6 @@ def _keep_paragraphs_on_one_page(root: Any) -> None:
 def _append_notes(document: Any) -> None:
     for relation in list(document.part.rels.values()):
         if relation.reltype.endswith(("/footnotes", "/endnotes")) and not relation.is_external:
-            for note in parse_xml(relation.target_part.blob).iter(qn("w:p")):
+            _write_out_formulas(notes := parse_xml(relation.target_part.blob))
+            for note in notes.iter(qn("w:p")):
                 document.add_paragraph("".join(text.text or "" for text in note.iter(qn("w:t"))))

@@ -8,9 +8,10 @@ import lxml.html
 from lxml.html import HtmlElement
 from unstructured.partition.html import partition_html
 
+from ragsynth.corpus.formulas import mathml, shifted
 from ragsynth.corpus.html_tables import cell_text, is_layout, row_paragraphs
 from ragsynth.corpus.navigation import main_content
-from ragsynth.corpus.parsed import Parsed, TextBlock, assemble, one_line, source_text
+from ragsynth.corpus.parsed import BadDocument, Parsed, TextBlock, assemble, one_line, source_text
 from ragsynth.corpus.partitioning import OPTIONS
 from ragsynth.text.words import CJK
 
@@ -45,13 +46,13 @@ def parse_page(markup: str) -> HtmlElement:
     )
     markup = _PAGE_END.sub("", markup)  # browsers show what follows, and lxml would not
     page = lxml.etree.fromstring(markup.encode(errors="replace"), parser)
+    if any("depth" in error.message.lower() for error in parser.error_log):
+        raise BadDocument("Its tags nest too deeply to be read to the end. Close those left open.")
     return lxml.html.Element("html") if page is None else page
 
 
 def paragraphs(content: HtmlElement) -> Iterator[TextBlock]:
-    for power in content.iter("sup"):
-        if (power.text or "").lstrip("-−").isdecimal():
-            power.text = "^" + power.text  # or 10³ would read as 103
+    _write_out_formulas(content)
     _write_out_tables(content)
     _mark_list_items(content)
     _simplify(content)
@@ -67,6 +68,20 @@ def paragraphs(content: HtmlElement) -> Iterator[TextBlock]:
         else:
             lines = _BREAKS.sub("\n", element.text.replace("\u2060", ""))
             yield from map(TextBlock, lines.split("\n\n"))
+
+
+def _write_out_formulas(content: HtmlElement) -> None:
+    for element in list(content.iter("math", "sup", "sub")):
+        if element.tag == "math":
+            text = mathml(element)
+        elif element.find(".//a") is None:  # else it is a footnote's mark
+            previous = element.getprevious()
+            before = element.getparent().text if previous is None else previous.tail
+            text = shifted(before or "", element.text_content(), up=element.tag == "sup")
+        else:
+            continue
+        element.clear(keep_tail=True)
+        element.text = text
 
 
 def _mark_list_items(content: HtmlElement) -> None:

@@ -6,19 +6,27 @@ from itertools import groupby
 from typing import Any
 
 import pptx
+from lxml import etree
+from pptx.oxml.ns import qn
+from pptx.oxml.xmlchemy import OxmlElement
 from unstructured.partition.pptx import partition_pptx
 
+from ragsynth.corpus.formulas import replace_office_equations
 from ragsynth.corpus.html_tables import element_rows
+from ragsynth.corpus.office import mark_shifted, take_first_alternatives, unread_parts
 from ragsynth.corpus.parsed import Parsed, TextBlock, assemble
 from ragsynth.corpus.partitioning import OPTIONS
 from ragsynth.corpus.tables import table_paragraphs
 
+_EQUATION = "{http://schemas.microsoft.com/office/drawing/2010/main}m"
 _FURNITURE = ".//p:sp[p:nvSpPr/p:nvPr/p:ph[@type='ftr' or @type='sldNum' or @type='dt']]"
 
 
 def read(data: bytes) -> Parsed:
     deck = pptx.Presentation(io.BytesIO(data))
     for slide in deck.slides:
+        take_first_alternatives(slide.element)
+        _write_out_formulas(slide.element)
         for shape in slide.element.xpath(_FURNITURE):
             shape.getparent().remove(shape)
     file = io.BytesIO()
@@ -27,11 +35,29 @@ def read(data: bytes) -> Parsed:
     on_page = {
         page: list(found) for page, found in groupby(elements, lambda e: e.metadata.page_number)
     }
-    return assemble(
+    parsed = assemble(
         paragraph
         for page, slide in enumerate(deck.slides, 1)
         for paragraph in _slide(slide, on_page.get(page, []), page)
     )
+    return parsed._replace(warning=unread_parts(data))
+
+
+def _write_out_formulas(root: Any) -> None:
+    def run(text: str) -> Any:
+        made: Any = OxmlElement("a:r")
+        etree.SubElement(made, qn("a:t")).text = text
+        return made
+
+    def shift_of(text: Any) -> int:
+        style = text.getparent().find(qn("a:rPr"))
+        baseline = "" if style is None else style.get("baseline", "").strip("0%")
+        return -1 if baseline.startswith("-") else int(bool(baseline))
+
+    replace_office_equations(root, run)
+    etree.strip_tags(root, _EQUATION)
+    for paragraph in root.iter(qn("a:p")):
+        mark_shifted(paragraph.xpath("a:r/a:t"), shift_of)
 
 
 def _slide(slide: Any, elements: list[Any], page: int) -> Iterator[TextBlock]:

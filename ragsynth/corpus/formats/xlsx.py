@@ -11,19 +11,26 @@ from datetime import datetime, time
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils import range_boundaries
 
+from ragsynth.corpus.formulas import shifted
+from ragsynth.corpus.office import unread_parts
 from ragsynth.corpus.parsed import Parsed, TextBlock, assemble
 from ragsynth.corpus.tables import table_paragraphs
+from ragsynth.text.number_formats import with_units
 
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell ref=\"([A-Z]+\d+:[A-Z]+\d+)\"")
 
 
 def read(data: bytes) -> Parsed:
     with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it cannot keep
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(
+            io.BytesIO(data), read_only=True, data_only=True, rich_text=True
+        )
         parsed = assemble(paragraph for sheet in book.worksheets for paragraph in _sheet(sheet))
-    return parsed._replace(title="")  # the first sheet's name is not the workbook's
+    # The first sheet's name is not the workbook's.
+    return parsed._replace(title="", warning=unread_parts(data))
 
 
 def _sheet(sheet: Any) -> Iterator[TextBlock]:
@@ -55,13 +62,19 @@ def _fill_merged(sheet: Any, rows: list[dict[int, str]], used: list[int]) -> Non
 def _shown(cell: Any) -> str:
     """Returns about what Excel shows, where that changes the meaning: 15% is stored as 0.15."""
     value, form = cell.value, cell.number_format or ""
+    if isinstance(value, CellRichText):
+        return _rich(value)
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() else value)
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    if form.endswith("%"):
-        return f"{value * 100:.12g}%"
-    if set(form) == {"0"}:
-        return f"{value:.15g}".zfill(len(form))
-    currency = re.search(r"[$€£¥￥]", re.sub(r"\[\$", "[", form))
-    return f"{currency[0] if currency else ''}{value:.15g}"
+    return with_units(value, form)
+
+
+def _rich(pieces: CellRichText) -> str:
+    text = ""
+    for piece in pieces:
+        place = getattr(getattr(piece, "font", None), "vertAlign", None)
+        is_shifted = place in ("superscript", "subscript")
+        text += shifted(text, str(piece), up=place == "superscript") if is_shifted else str(piece)
+    return text

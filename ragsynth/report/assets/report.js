@@ -107,6 +107,7 @@ function detail(q) {
     "div", "panel",
     ...(stage ? section(`${q.fell ? "Why it fell" : "Diagnosis"}: ${stage}`,
       element("p", "", ...advice.split("`").map((part, at) => (at % 2 ? element("code", "", part) : part)))) : []),
+    ...list("Earlier turns", more.history.map((turn) => marked(turn)), "ol"),
     ...(more.reference ? section("Reference", marked(more.reference)) : []),
     ...list("Evidence needed", evidence),
     element("div", "sides",

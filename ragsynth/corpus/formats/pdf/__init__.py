@@ -9,6 +9,7 @@ from ragsynth.corpus.formats.pdf.furniture import without_furniture
 from ragsynth.corpus.formats.pdf.lines import read_pages
 from ragsynth.corpus.formats.pdf.order import reading_order
 from ragsynth.corpus.formats.pdf.paragraphs import paragraphs
+from ragsynth.corpus.formats.pdf.streams import unpacking_at_most
 from ragsynth.corpus.parsed import BadDocument, Parsed, assemble
 
 _OCR = "Run OCR on it, for example with ocrmypdf."
@@ -16,8 +17,9 @@ _OCR = "Run OCR on it, for example with ocrmypdf."
 _NO_TITLE = re.compile(r"^Microsoft \w+ - |\.\w{2,4}$|^untitled|^PowerPoint ", re.IGNORECASE)
 
 
-def read(data: bytes) -> Parsed:
-    title, pages = read_pages(data)
+def read(data: bytes, max_unpacked_mb: float) -> Parsed:
+    with unpacking_at_most(max_unpacked_mb):
+        title, pages = read_pages(data)
     text = "".join(line.text for page in pages for line in page.lines)
     if text.count("\ufffd") > len(text) / 4:
         raise BadDocument(f"Its fonts do not say which characters they draw. {_OCR}")
