@@ -1,8 +1,10 @@
 # `ragsynth up` deploys these. Against a server of your own: `prefect deploy --all`.
 name: ragsynth
 
-# With no pull step, runs start in this folder, and so find ragsynth.toml and outputs/.
-pull: null
+# A run starts in the worker's own folder, or in $RAGSYNTH_WORKSPACE, and finds flows/ and
+# ragsynth.toml there. To fetch them from git, put prefect.deployments.steps.git_clone here.
+pull:
+  - ragsynth.orchestration.deploying.enter_workspace: {}
 
 deployments:
   - name: default
@@ -23,7 +25,7 @@ deployments:
       refresh: false
     # A schedule is created paused while it lacks its target or its log.
     build:
-      - ragsynth.orchestration.schedules.is_ready: {id: check, parameters: *weekly}
+      - ragsynth.orchestration.deploying.is_ready: {id: check, parameters: *weekly}
     schedules:
       - cron: "0 6 * * 1"
         timezone: UTC
@@ -35,7 +37,7 @@ deployments:
     parameters: &daily
       log: traffic.jsonl
     build:
-      - ragsynth.orchestration.schedules.is_ready: {id: check, parameters: *daily}
+      - ragsynth.orchestration.deploying.is_ready: {id: check, parameters: *daily}
     schedules:
       - cron: "0 5 * * *"
         timezone: UTC

@@ -21,6 +21,7 @@ from pathlib import Path
 from ragsynth.corpus import read_corpus
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.store.cache import Cache
+from ragsynth.store.folder import Folder
 from ragsynth.text.sentences import sentences
 
 MB = 1_000_000
@@ -62,7 +63,7 @@ def measure(suffix: str, total: int, per_file: int) -> tuple[float, float, int]:
         write_corpus(folder / "corpus", suffix, total, per_file)
         read_corpus(folder / "warm-up", CorpusSettings())
         memory, started = peak_mb(), time.process_time()
-        corpus = read_corpus(folder / "corpus", CorpusSettings(), Cache(folder / "cache"))
+        corpus = read_corpus(folder / "corpus", CorpusSettings(), Cache(Folder(folder / "cache")))
         return time.process_time() - started, peak_mb() - memory, len(corpus.chunks)
 
 

@@ -35,7 +35,7 @@ def build(
     """Writes a new version of a golden set, and returns its rows of the `goldens` view."""
     loaded = load_settings(config, **settings)
     run = building.build(Path(corpus), name, size, loaded, extend=extend).run
-    return _frame(loaded, "FROM goldens WHERE run_id = ?", run.run_id)
+    return _frame(loaded, "FROM goldens", run_id=run.run_id)
 
 
 def evaluate(
@@ -114,12 +114,13 @@ def _name(run: Any) -> str:
     return str(ids.pop())
 
 
-def _frame(settings: Settings, query: str, *parameters: Any) -> pd.DataFrame:
-    return open_store(settings).query(query, parameters).to_pandas(maps_as_pydicts="lossy")
+def _frame(settings: Settings, query: str, *parameters: Any, run_id: str = "") -> pd.DataFrame:
+    among = [run_id] if run_id else None
+    return open_store(settings).query(query, parameters, among).to_pandas(maps_as_pydicts="lossy")
 
 
 def _scores(settings: Settings, scored: ScoreResult) -> pd.DataFrame:
-    frame = _frame(settings, "FROM scores WHERE run_id = ?", scored.run.run_id)
+    frame = _frame(settings, "FROM scores", run_id=scored.run.run_id)
     return frame.astype({"value": "Float64"})  # no value is <NA>, never NaN
 
 

@@ -341,6 +341,7 @@ class Run:
     servers: dict[str, str] | None = None  # host and port by role; the first release kept none
     system: str | None = None  # what it tested, whatever the target's address
     served_by: dict[str, str] | None = None  # for each model asked, those that its replies name
+    corpus_from_workspace: str | None = None  # its relative path, which other checkouts share
 
 
 @dataclass(frozen=True)

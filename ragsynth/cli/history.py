@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ragsynth.cli.invocation import Invocation, command
+from ragsynth.progress import log
 from ragsynth.report.blocks import Block, Paragraph, Table
 
 _RUN_COLUMNS = "run_id, kind, status, started_at, label, dataset, version, target, judge, reason"
@@ -22,6 +23,10 @@ def runs(
     cli: Invocation, limit: Annotated[int, Option(min=1, help="How many to list.")] = 50
 ) -> None:
     """List the runs, newest first."""
+    from ragsynth.store.store import open_store
+
+    for clash in open_store(cli.settings()).clashes().values():
+        log.warning("%s", clash)
     _show_query(cli, f"SELECT {_RUN_COLUMNS} FROM runs ORDER BY started_at DESC LIMIT {limit}")
 
 
@@ -32,10 +37,13 @@ def prune(
     dry_run: Annotated[bool, Option("--dry-run", help="List it and delete nothing.")] = False,
 ) -> None:
     """Delete old cache entries and runs. Golden sets and baselines stay."""
+    from ragsynth.pipeline.publishing import publish_age
     from ragsynth.store.pruning import prune as step
     from ragsynth.store.store import open_store
 
     pruned = step(open_store(cli.settings()), older_than, dry_run=dry_run)
+    if not dry_run:
+        publish_age(cli.settings())
     summary = (
         f"{'Would delete' if dry_run else 'Deleted'} {len(pruned.runs)} runs and "
         f"{pruned.cache_entries} cache entries: {pruned.bytes / 1e6:.1f} MB."

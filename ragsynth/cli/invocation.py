@@ -29,7 +29,9 @@ def _flag(kind: Any, name: str, help_text: str) -> Any:
 
 # Flags that stand for settings, by the setting's name. A command lists those that it takes.
 FLAGS = {
-    "outputs": _flag(Path, "--outputs", "The store's folder. Default: outputs."),
+    "outputs": _flag(
+        Path, "--outputs", "The store: a folder, or s3://BUCKET/PREFIX. Default: outputs."
+    ),
     "llm": _flag(str, "--llm", "The model that writes: a litellm name, or local."),
     "judge": _flag(str, "--judge", "The model that judges: a litellm name, or local."),
     "embedder": _flag(str, "--embedder", "The embedding model: a litellm name, or local."),

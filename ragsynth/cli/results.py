@@ -1,7 +1,7 @@
 """Shows what a long step hands back, also when it fell short."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ragsynth.cli.invocation import Invocation
 from ragsynth.report.blocks import Block, Paragraph
@@ -10,16 +10,22 @@ if TYPE_CHECKING:
     from ragsynth.pipeline.estimate import Forecast
     from ragsynth.pipeline.results import BuildResult, ScoreResult
 
+Outcome = TypeVar("Outcome", bound="ScoreResult | BuildResult")
+
 
 def show_outcome(cli: Invocation, step: Callable[[], "ScoreResult | BuildResult"]) -> None:
+    outcome = shown_if_short(cli, step)
+    cli.show(as_object(outcome), outcome.blocks())
+
+
+def shown_if_short(cli: Invocation, step: Callable[[], Outcome]) -> Outcome:
     from ragsynth.pipeline.results import Incomplete
 
     try:
-        outcome = step()
+        return step()
     except Incomplete as short:
         cli.show(as_object(short.outcome), short.outcome.blocks())
         raise
-    cli.show(as_object(outcome), outcome.blocks())
 
 
 def as_object(outcome: "ScoreResult | BuildResult") -> dict[str, Any]:

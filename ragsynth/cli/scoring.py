@@ -1,15 +1,19 @@
 """evaluate, score, check-target and resume."""
 
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from ragsynth.cli.invocation import JUDGING, SPENDING, DryRun, Invocation, command, pairs
-from ragsynth.cli.results import show_forecast, show_outcome
+from ragsynth.cli.results import as_object, show_forecast, show_outcome, shown_if_short
 from ragsynth.errors import InputError, Stopped
 from ragsynth.records import Golden
 from ragsynth.report.blocks import Block, Heading, Paragraph, Table, shorten
+
+if TYPE_CHECKING:
+    from ragsynth.pipeline.results import ScoreResult
+    from ragsynth.settings import Settings
 
 Label = Annotated[str | None, Option(help="A name for the run, to compare it by.")]
 Meta = Annotated[list[str] | None, Option(help="KEY=VALUE: a fact about the system under test.")]
@@ -22,11 +26,17 @@ def evaluate(
     name: Annotated[str | None, Argument(help="NAME or NAME@VERSION; else the newest set.")] = None,
     label: Label = None,
     meta: Meta = None,
+    gate: Annotated[
+        bool, Option("--gate", help="Then compare with the pinned baseline, and alert.")
+    ] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Ask the target a set's questions, and score the replies."""
     from ragsynth.pipeline.evaluate import evaluate as step
 
+    if gate and not dry_run:
+        _gated(cli, lambda given: step(name, given, label=label, meta=pairs(meta, "--meta")))
+        return
     settings = cli.settings()
     if dry_run:
         from ragsynth.pipeline import estimate
@@ -34,6 +44,28 @@ def evaluate(
         show_forecast(cli, estimate.of_evaluation(name, settings))
     else:
         show_outcome(cli, lambda: step(name, settings, label=label, meta=pairs(meta, "--meta")))
+
+
+def _gated(cli: Invocation, evaluated: Callable[["Settings"], "ScoreResult"]) -> None:
+    from ragsynth.pipeline import gating
+    from ragsynth.report.comparison import comparison_blocks
+    from ragsynth.settings.loading import alert_settings
+    from ragsynth.target.webhook import check_webhook
+
+    settings = alert_settings(cli.config)
+    try:
+        check_webhook((settings := cli.settings()).webhook)
+        outcome = shown_if_short(cli, lambda: evaluated(settings))
+        checked = gating.check(outcome.run.run_id, settings)
+        compared = () if checked.comparison is None else comparison_blocks(checked.comparison)
+        more = {"comparison": checked.comparison, "report": checked.report}
+        cli.show(
+            as_object(outcome) | more, [*outcome.blocks(), *compared, Paragraph(checked.summary)]
+        )
+        checked.require_passed()
+    except Exception as error:
+        gating.alert(error, "evaluate", "ragsynth evaluate", settings)
+        raise
 
 
 @command("columns", "system", "batch", "judge_share", "seed", *JUDGING)

@@ -11,7 +11,7 @@ from ragsynth.cli.results import show_forecast, show_outcome
 from ragsynth.errors import InputError
 from ragsynth.report.blocks import Block, Paragraph, Table, printable
 
-CorpusPath = Annotated[Path, Argument(help="A folder, a file, or JSONL of doc_id, title, text.")]
+CorpusPath = Annotated[Path, Argument(help="A folder, a file or an s3:// URL.")]
 CorpusOption = Annotated[
     Path | None, Option(help="The documents; else those that the set records.")
 ]
@@ -88,10 +88,12 @@ def import_(
 ) -> None:
     """Store your own questions, or a reviewed export, as the next version of a set."""
     from ragsynth.pipeline.importing import import_set
+    from ragsynth.settings.places import whole_name
     from ragsynth.sheets import read_sheet
+    from ragsynth.store.mirror import local_files
 
     settings = cli.settings(build={"filters": filters or ()})
-    sheet, source = read_sheet(file, settings.columns), str(file.resolve())
+    sheet, source = read_sheet(local_files(file)[0], settings.columns), whole_name(file)
     show_outcome(
         cli,
         lambda: import_set(

@@ -10,11 +10,10 @@ from prefect.runtime import flow_run
 
 from ragsynth import settings as configuration
 from ragsynth.errors import GateFailed, InputError, RagsynthError
-from ragsynth.progress import log
+from ragsynth.pipeline.gating import alert
 from ragsynth.settings import Settings
 from ragsynth.settings.loading import alert_settings
-from ragsynth.settings.secrets import scrub
-from ragsynth.target.webhook import check_webhook, notify
+from ragsynth.target.webhook import check_webhook
 
 _announced: set[str] = set()  # the flow runs whose failure this process has told of
 
@@ -54,13 +53,11 @@ def _alerts(parameters: Mapping[str, Any]) -> bool:
 
 def _announce(error: Exception, settings: Settings, flow_run_id: str, flow_name: str) -> None:
     _announced.add(flow_run_id)
-    message = scrub(str(error) or type(error).__name__)
+    job = "monitor" if "monitor" in flow_name or "log" in flow_run.parameters else "evaluate"
+    message = alert(error, job, flow_name, settings)
     run_id = error.run_id if isinstance(error, RagsynthError) else None
     emit_event(
         event=f"ragsynth.{error.kind if isinstance(error, GateFailed) else 'failure'}",
         resource={"prefect.resource.id": f"ragsynth.run.{run_id or flow_run_id}"},
         payload={"message": message, "run_id": run_id},
     )
-    text = f"{flow_name}: {message}"
-    if settings.webhook and (problem := notify(settings.webhook, text, settings.webhook_format)):
-        log.error("The webhook was not notified: %s", problem)

@@ -19,6 +19,7 @@ from ragsynth.settings import Settings
 
 _LOCAL_WORKERS = 2  # each loads its own models; for more, start a cluster and give its address
 _PATIENCE = 120  # seconds, after which a worker takes the coordinator for dead
+_AT_ONCE = 16  # requests, since each may wait for a bucket
 _opening = threading.Lock()
 
 
@@ -53,13 +54,17 @@ def dask_workers(job: Job) -> Iterator[DaskWorkers]:
 def _serve(job: Job, requests: Any, client: Client) -> None:
     """Does what the workers ask of the coordinator, until it is sent None."""
     answers = lru_cache(None)(partial(Queue, client=client))
-    while (request := requests.get()) is not None:
-        sender, method, arguments = pickle.loads(request)
+
+    def reply(sender: str, method: str, arguments: Any) -> None:
         try:
             answer = getattr(job.coordinator, method)(*arguments)
         except Exception as error:
             answer = error
         answers(sender).put(pickle.dumps(answer))
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        while (request := requests.get()) is not None:
+            pool.submit(reply, *pickle.loads(request))
 
 
 class _RemoteCoordinator:

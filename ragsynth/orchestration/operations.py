@@ -10,7 +10,7 @@ from prefect.artifacts import create_markdown_artifact
 from ragsynth.errors import GateFailed
 from ragsynth.orchestration import stages
 from ragsynth.orchestration.stages import as_task, host, published
-from ragsynth.pipeline import baseline, report, staleness
+from ragsynth.pipeline import gating, staleness
 from ragsynth.pipeline import monitor as monitoring
 from ragsynth.pipeline.refresh import refresh
 from ragsynth.pipeline.results import Incomplete
@@ -61,15 +61,11 @@ def refresh_if_stale(name: str | None, settings: Settings) -> str | None:
 
 def check_against_baseline(run_id: str, settings: Settings) -> None:
     """Raises on a regression. The first run of a set and target becomes their baseline."""
-    comparison = as_task("compare-with-baseline", baseline.against_baseline)(run_id, settings)
-    page = report.report(run_id, None, settings)
-    if comparison is None:
-        get_run_logger().info("This run is now the baseline. Report: %s", page)
-        return
-    create_markdown_artifact(comparison_markdown(comparison), key="ragsynth-comparison")
-    get_run_logger().info("%s Report: %s", comparison.headline, page)
-    if comparison.failed:
-        raise GateFailed(f"{comparison.headline} Report: {page}", "regression", run_id)
+    checked = as_task("compare-with-baseline", gating.check)(run_id, settings)
+    if checked.comparison is not None:
+        create_markdown_artifact(comparison_markdown(checked.comparison), key="ragsynth-comparison")
+    get_run_logger().info("%s", checked.summary)
+    checked.require_passed()
 
 
 def monitor(traffic: str, settings: Settings) -> str | None:

@@ -16,6 +16,7 @@ import httpx
 
 from ragsynth.errors import InputError, Stopped
 from ragsynth.progress import log
+from ragsynth.settings.loading import WORKSPACE
 
 POOL = "ragsynth"
 _PREFECT = (sys.executable, "-m", "prefect")
@@ -58,6 +59,7 @@ def stack(port: int) -> Iterator[Running]:
     running = Running(f"http://127.0.0.1:{port}/api", {})
     environment = os.environ | {
         "PREFECT_API_URL": running.url,
+        WORKSPACE: str(Path.cwd()),
         # The worker starts each flow run with the `python` and `prefect` that it finds first.
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
     }

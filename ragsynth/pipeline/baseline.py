@@ -9,6 +9,7 @@ from ragsynth.pipeline.compare import compare
 from ragsynth.progress import log
 from ragsynth.records import Baseline, Run
 from ragsynth.settings import Settings
+from ragsynth.settings.secrets import is_same_url
 from ragsynth.store.store import Store, open_store
 
 
@@ -33,7 +34,7 @@ def pinned_for(run: Run, store: Store) -> Baseline | None:
         return None
     pins = [pin for pin in store.baselines() if pin.dataset == run.dataset]
     named = [pin for pin in pins if run.system and pin.system == run.system]
-    same_target = [pin for pin in pins if pin.target == run.target]
+    same_target = [pin for pin in pins if is_same_url(pin.target, run.target)]
     usable = [pin for pin in reversed(same_target) if not (pin.system and run.system)]
     return next(iter(named or usable), None)
 
@@ -61,6 +62,11 @@ def against_baseline(run_id: str, settings: Settings) -> Comparison | None:
 def _require_new(run: Run, store: Store) -> None:
     """A run that pins itself is never gated, so a mere change of address must not lead to that."""
     others = [pin for pin in store.baselines() if pin.dataset == run.dataset]
+    for entry in store.committed.entries("baselines"):
+        if damage := store.committed.damaged.get(entry):
+            raise InputError(
+                f"{damage} It may be this system's pin; or run `ragsynth baseline set`."
+            )
     for pin in (pin for pin in others if not (run.system and pin.system)):
         if (pin.target or "").partition("?")[0] == (run.target or "").partition("?")[0]:
             error = InputError(

@@ -13,6 +13,7 @@ from ragsynth.progress import announce_local_work, log
 from ragsynth.records import Corpus, Golden, Reject
 from ragsynth.settings import Settings
 from ragsynth.sheets.queries import read_queries
+from ragsynth.store.mirror import local_files
 from ragsynth.store.store import Store, open_store
 from ragsynth.synthesis.real_queries import as_goldens, masked
 from ragsynth.text import private
@@ -114,7 +115,7 @@ def announce(job: Job, missing: int) -> None:
 
 
 def _read(file: Path, settings: Settings) -> list[str]:
-    queries = read_queries(file, settings.columns)
+    queries = read_queries(local_files(file)[0], settings.columns)
     if not settings.build.mask and (count := sum(bool(private.kinds_in(q)) for q in queries)):
         log.warning(
             "%d queries hold an email address, a phone number or a key, which the models will see. "

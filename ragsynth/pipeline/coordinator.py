@@ -16,10 +16,10 @@ from ragsynth.store.work import Work
 class Coordinator:
     def __init__(self, settings: Settings, work: Work, shared: Cache) -> None:
         # Without the shared cache a run still keeps its own replies, or it could not resume.
-        cache = shared if settings.cache else Cache(work.folder / "cache")
+        cache = shared if settings.cache else Cache(work.files.under("cache"))
         self.budget = Budget(settings)
         self._cache = cache
-        self._batch_results = Cache(work.folder / "batch-results")
+        self._batch_results = Cache(work.files.under("batch-results"))
         self._work = work
         self._attempt = time.time_ns()  # each attempt has journals of its own
         self._replies = {s.golden.golden_id: s for s in work.journal("asked", Sample)}
@@ -59,8 +59,7 @@ class Coordinator:
         self._replies[sample.golden.golden_id] = sample
 
     def forget_replies(self) -> None:
-        for name in self._work.names("asked"):
-            self._work.remove(name)
+        self._work.remove(*self._work.names("asked"))
         self._replies.clear()
 
     def calls(self) -> Iterator[Call]:

@@ -15,6 +15,7 @@ from ragsynth.pipeline.report import report
 from ragsynth.pipeline.results import BuildResult, ScoreResult
 from ragsynth.pipeline.workspace import templates
 from ragsynth.settings import Settings
+from ragsynth.settings.places import Place
 from ragsynth.settings.target import TargetSettings
 from ragsynth.target.sample_rag import SampleRag, serve
 
@@ -26,7 +27,7 @@ class Demo:
     made: BuildResult
     healthy: ScoreResult
     comparison: Comparison
-    report: Path
+    report: Place
 
 
 @contextmanager

@@ -12,7 +12,8 @@ def passed_before(job: Job) -> list[Candidate]:
     is_checked = bool({"grounded", "ambiguous"} & set(settings.filters))
     latest: dict[str, Candidate] = {}
     for step in ("check", "book") if is_checked else ("write", "book"):
-        for name in job.work.names(f"*-{step}"):
+        rounds = (each for each in job.work.files.folders() if each.endswith(f"-{step}"))
+        for name in (name for each in rounds for name in job.work.names(each)):
             if name.endswith("-done"):
                 latest |= {each.golden.golden_id: each for each in job.work.read(name, Candidate)}
     return [each for each in latest.values() if each.reject is None]

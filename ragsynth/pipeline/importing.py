@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
 
 from ragsynth.candidates import Candidate
 from ragsynth.curation import card
@@ -20,6 +19,7 @@ from ragsynth.pipeline.sets import check_name, commit_set, screening_for
 from ragsynth.progress import log
 from ragsynth.records import APPROVAL, Corpus, Golden, Reject
 from ragsynth.settings import Settings
+from ragsynth.settings.places import Place
 from ragsynth.sheets import Sheet
 from ragsynth.sheets.review import COMMENT, REJECTED, completed
 from ragsynth.synthesis.passages import CorpusIndex
@@ -37,7 +37,7 @@ def import_set(
     name: str,
     settings: Settings,
     *,
-    path: Path | None = None,
+    path: Place | None = None,
     find_evidence: bool = False,
     extend: bool = False,
     source: str | None = None,
@@ -46,10 +46,14 @@ def import_set(
     check_name(name)
     job = unstarted(with_filters_named(settings), "import", dataset=name, source=source)
     store = job.store
-    history = [store.golden_set(f"{name}@{run.version}") for run in reversed(store.versions(name))]
-    earlier = history[-1].corpus if history and find_spec("unstructured") else None
-    if path is None and earlier and Path(earlier).exists():
-        path = Path(earlier)
+    history = []
+    for run in reversed(store.versions(name)):
+        try:
+            history.append(store.set_made_by(run))
+        except InputError as damage:  # a new version is one way to get past it
+            log.warning("%s", damage)
+    if path is None and history and find_spec("unstructured"):
+        path = ingest.corpus_of(history[-1], store)
     _require_ready(job, path, find_evidence)
     corpus = ingest.read(path, settings) if path else None
     known = {golden.golden_id: golden for version in history for golden in version.goldens}
@@ -114,7 +118,7 @@ def _candidate(golden: Golden, index: CorpusIndex) -> Candidate:
     return Candidate(golden, tuple(filter(None, (index.around(hop[0]) for hop in golden.hops))))
 
 
-def _require_ready(job: Job, path: Path | None, find_evidence: bool) -> None:
+def _require_ready(job: Job, path: Place | None, find_evidence: bool) -> None:
     needs = {each.name: each.needs for each in chosen(job.settings.build)}
     if find_evidence:
         needs["--find-evidence"] = ("corpus", "judge", "embedder")

@@ -25,6 +25,7 @@ from ragsynth.text.prompts import read_prompts
 _TAKEN_AFRESH = {
     *("outputs", "max_calls", "max_cost", "prices", "requests_per_minute", "concurrency"),
     *("timeout", "retries", "runner", "webhook", "webhook_format", "device", "batch_poll_seconds"),
+    "cloudwatch_namespace",
 }
 
 
@@ -62,7 +63,9 @@ class Job:
             named[call.model].add(call.served_by or "")
         run = replace(self.run, status=status, reason=reason, finished_at=datetime.now(UTC))
         run = replace(run, served_by={model: ", ".join(sorted(n)) for model, n in named.items()})
+        self.work.require_held()
         self.store.commit(run, {**tables, "llm_calls": call_rows(self.coordinator.calls())})
+        self.work.discard()
         self.run = run
         return run
 
@@ -117,15 +120,23 @@ def started(
 def resumed(run_id: str, today: Settings, host: Host = HERE) -> Iterator[Job]:
     store = open_store(today)
     run = store.find_run(run_id)
-    if store.is_committed(run.run_id):
-        raise InputError(f"Run {run.run_id} has ended ({run.status}); there is nothing to resume.")
+
+    def require_unfinished() -> None:
+        if store.is_committed(run.run_id):
+            status = store.find_run(run.run_id).status
+            raise InputError(f"Run {run.run_id} has ended ({status}); there is nothing to resume.")
+
+    require_unfinished()
     settings = Settings.model_validate_json(run.settings)
     fresh = {name: getattr(today, name) for name in _TAKEN_AFRESH}
     # A secret that was typed into the target's settings is not stored; today's must supply it.
-    if MASK in settings.target.model_dump_json() and masked(today.target) == settings.target:
+    if MASK in settings.target.model_dump_json() and masked(today.target) == masked(
+        settings.target
+    ):
         fresh["target"] = today.target
     job = Job(replace(run, status="running", reason=None), settings.model_copy(update=fresh))
     with _attempt(job, host):
+        require_unfinished()  # another process may have finished it while this one waited
         job.work.put("run", [job.run])
         yield job
 
@@ -149,6 +160,8 @@ def _attempt(job: Job, host: Host) -> Iterator[None]:
                 job.worker.close()
                 raise _ended(job, error) from error.__cause__
             job.worker.close()
+    except RagsynthError:
+        raise
     except OSError as error:
         raise InputError(f"Cannot write to {job.store.root}: {error.strerror}.") from None
 
@@ -158,8 +171,16 @@ def _ended(job: Job, error: BaseException) -> BaseException:
     if isinstance(error, KeyboardInterrupt):
         error = Stopped("Interrupted.")
     elif isinstance(error, OSError):
-        error = Stopped(f"Cannot go on: {error}.")
-    if job.work.has("run"):
+        error = Stopped(f"Cannot go on: {str(error).rstrip('.')}.")
+    try:
+        if job.work.is_lost():  # its work is now another process's
+            return error
+        has_begun, is_committed = job.work.has("run"), job.store.is_committed(run_id)
+    except OSError:  # the bucket is out of reach, and the run will show as interrupted
+        has_begun, is_committed = True, False
+    if is_committed:
+        job.work.discard()
+    elif has_begun:
         # What is no Exception comes from outside, as when Prefect cancels a flow run.
         is_bug = isinstance(error, Exception) and not isinstance(error, RagsynthError)
         reason = str(error) if isinstance(error, Exception) else "Cancelled."
@@ -174,7 +195,7 @@ def _ended(job: Job, error: BaseException) -> BaseException:
             ):
                 advice += f"; or, with another judge or metrics: ragsynth score {run_id}"
             error.args = (f"{error} {advice}",)
-    elif not job.store.is_committed(run_id):
+    else:
         job.work.discard()
         return error
     if isinstance(error, RagsynthError):

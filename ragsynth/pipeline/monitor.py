@@ -10,10 +10,13 @@ from ragsynth.analysis.health import WATCHED, Health, assess, is_drawn
 from ragsynth.metrics import catalogue
 from ragsynth.pipeline.evaluate import require_ready
 from ragsynth.pipeline.lifecycle import HERE, Host, unstarted
+from ragsynth.pipeline.publishing import means_of, publish
 from ragsynth.pipeline.score import score_samples
 from ragsynth.records import Estimate
 from ragsynth.settings import Settings
+from ragsynth.settings.places import whole_name
 from ragsynth.sheets.traffic import Traffic
+from ragsynth.store.mirror import local_files
 from ragsynth.store.store import open_store
 
 _WHAT_TRAFFIC_HAS = {"answerable", "response", "contexts", "rank"}
@@ -27,7 +30,8 @@ def monitor(log: Path, settings: Settings, *, host: Host = HERE) -> Health:
     golden_set = store.golden_set(limits.dataset) if limits.dataset or store.versions() else None
 
     now = datetime.now(UTC)
-    traffic = Traffic(log, settings.columns, now - timedelta(hours=limits.hours), now)
+    since = now - timedelta(hours=limits.hours)
+    traffic = Traffic(local_files(log, since.timestamp()), settings.columns, since, now)
     questions, drawn = [], []
     for sample in traffic.samples():
         questions.append(sample.golden.user_input)
@@ -36,7 +40,7 @@ def monitor(log: Path, settings: Settings, *, host: Host = HERE) -> Health:
 
     scored = None
     if drawn:
-        source = str(log.resolve())
+        source = whole_name(log)
         scored = score_samples(drawn, settings, kind="monitor", host=host, source=source)
     estimates = scored.estimates if scored else ()
     status, headline = assess(estimates, limits)
@@ -45,6 +49,10 @@ def monitor(log: Path, settings: Settings, *, host: Host = HERE) -> Health:
         notes.append("To sample more, raise --share or --hours.")
     if golden_set is None:
         notes.append("Drift was not measured: the store has no golden set.")
+    found = {"Alert": float(status == "alert")}
+    if status != "too_little_traffic":
+        found |= means_of(estimates)
+    publish("monitor", found, settings)
     return Health(
         status=status,
         headline=headline,

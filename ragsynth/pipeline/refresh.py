@@ -39,7 +39,12 @@ def refresh(
     golden_set = store.golden_set(name)
     if not (path or golden_set.corpus):
         raise InputError(f"'{name}' was imported without a corpus. Name one with --corpus.")
-    corpus = ingest.read(path or Path(golden_set.corpus or ""), settings)
+    if not (place := path or ingest.corpus_of(golden_set, store)):
+        raise InputError(
+            f"The corpus of '{name}' was at {golden_set.corpus}, and is not on this machine. "
+            "Name it with --corpus."
+        )
+    corpus = ingest.read(place, settings)
     carried = carried_over(store, golden_set, corpus)
     retired = tuple(why for _, why in carried.retired)
     held = masked(carried.kept) if settings.build.mask else tuple(carried.kept)

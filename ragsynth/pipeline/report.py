@@ -17,6 +17,8 @@ from ragsynth.report.page import Against, render_page, render_sweep
 from ragsynth.report.saving import write_text
 from ragsynth.report.trend import History, Past, past_of
 from ragsynth.settings import Settings
+from ragsynth.settings.places import Place, place_of
+from ragsynth.settings.secrets import is_same_url
 from ragsynth.store.conversion import record
 from ragsynth.store.store import Store, open_store
 from ragsynth.text.refusals import is_plain_refusal
@@ -31,7 +33,7 @@ def report(
     *,
     base: str | None = None,
     rescore: bool = False,
-) -> Path:
+) -> Place:
     """By default the newest complete run, against its pinned baseline, into outputs/reports/."""
     store = open_store(settings)
     evaluation = load_evaluation(run, store)
@@ -63,7 +65,7 @@ def report(
 
 def report_sweep(
     runs: Sequence[str], html: Path | None, settings: Settings, *, rescore: bool = False
-) -> Path:
+) -> Place:
     """Ranks the runs on one page. The first is the base."""
     (base, *new), notes = comparable(runs[0], runs[1:], settings, rescore=rescore)
     comparison = compare_runs(base, new, settings.compare, notes=notes)
@@ -72,11 +74,14 @@ def report_sweep(
     return _saved(page, html, f"{new[-1].run.run_id}-of-{len(runs)}", open_store(settings))
 
 
-def _saved(page: str, html: Path | None, name: str, store: Store) -> Path:
+def _saved(page: str, html: Path | None, name: str, store: Store) -> Place:
+    if html:
+        write_text(html, page)
+        return html
     # An exported run's id is whatever its file says, so it may not choose the folder.
-    path = html or store.root / "reports" / f"{Path(name).name}.html"
-    write_text(path, page)
-    return path
+    with store.files.writing(key := f"reports/{Path(name).name}.html") as file:
+        file.write(page.encode())
+    return place_of(store.files.name_of(key))
 
 
 def _history(evaluation: Evaluation, store: Store) -> History:
@@ -89,17 +94,17 @@ def _history(evaluation: Evaluation, store: Store) -> History:
     if earlier and run.dataset is None and run.kind != "monitor":
         # Scored files belong to no set: only their questions tell whether they are alike.
         ids = [sample.golden.golden_id for sample in evaluation.samples]
-        alike = store.rows(_SAME_QUESTIONS, ids, len(ids))
+        alike = store.rows(_SAME_QUESTIONS, ids, len(ids), among={e.run_id for e in earlier})
         earlier = [each for each in earlier if {"run_id": each.run_id} in alike]
     earlier = earlier[1 - RUNS_PLOTTED :]
     estimates: dict[str, list[Estimate]] = defaultdict(list)
     failures: dict[str, list[bool]] = defaultdict(list)
     refusals: dict[str, list[bool]] = defaultdict(list)
     if run_ids := [each.run_id for each in earlier]:
-        for row in store.rows("FROM metric_history WHERE run_id IN ?", run_ids):
+        for row in store.rows("FROM metric_history", among=run_ids):
             estimates[row["run_id"]].append(record(Estimate, row))
         refuses = cache(is_plain_refusal)
-        for row in store.rows(_FAULTS, run_ids):
+        for row in store.rows(_FAULTS, among=run_ids):
             failures[row["run_id"]].append(row["failed"])
             if row["counts"]:
                 unjudged = row["refused"] is None
@@ -116,11 +121,11 @@ _FAULTS = """
                bool_or(declined = 'wholly')
                AND NOT bool_or(metric IN ('correctness', 'abstention') AND value = 1)
                AS refused
-        FROM scores WHERE run_id IN $1 AND declined IS NOT NULL GROUP BY ALL)
+        FROM scores WHERE declined IS NOT NULL GROUP BY ALL)
     SELECT run_id, error IS NOT NULL AS failed, refused,
            response IS NOT NULL AND question_type != 'unanswerable' AS counts,
            CASE WHEN refused IS NULL THEN response END AS response
-    FROM replies LEFT JOIN judged USING (run_id, golden_id) WHERE run_id IN $1
+    FROM replies LEFT JOIN judged USING (run_id, golden_id)
 """
 _SAME_QUESTIONS = """
     SELECT run_id FROM replies GROUP BY run_id
@@ -134,7 +139,7 @@ def _is_alike(earlier: Run, run: Run) -> bool:
     if earlier.kind not in ("evaluate", "score") or earlier.dataset != run.dataset:
         return False
     is_named = earlier.system and run.system
-    return earlier.system == run.system if is_named else earlier.target == run.target
+    return earlier.system == run.system if is_named else is_same_url(earlier.target, run.target)
 
 
 def _card(run: Run, store: Store) -> list[Measure]:

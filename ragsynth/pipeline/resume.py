@@ -11,7 +11,7 @@ from ragsynth.pipeline.lifecycle import Job, resumed
 from ragsynth.pipeline.results import BuildResult, ScoreResult
 from ragsynth.progress import log
 from ragsynth.settings import Settings
-from ragsynth.settings.secrets import masked
+from ragsynth.settings.secrets import masked, masked_url
 from ragsynth.store.store import open_store
 
 
@@ -41,7 +41,7 @@ def resume(
 ) -> ScoreResult | BuildResult:
     """A target is given only to supply a secret that was not stored; it cannot be changed."""
     asked = open_store(settings).find_run(run_id).target
-    if target_given and masked(settings.target).url != asked:
+    if target_given and masked(settings.target).url != (asked and masked_url(asked)):
         raise InputError(f"Run {run_id} asks {asked}. For another target, run `evaluate` again.")
     with resumed(run_id, settings) as job:
         if job.run.kind == "ingest":

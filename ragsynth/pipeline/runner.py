@@ -53,6 +53,7 @@ class Runner:
                 if self._work.has(name):
                     self._coordinator.advance(len(batch))
                 else:
+                    self._work.require_held()
                     self._work.put(name, self.workers.run(stage, batch))
             except BaseException as error:
                 errors.append(error)

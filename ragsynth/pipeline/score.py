@@ -9,7 +9,9 @@ from ragsynth.pipeline.lifecycle import HERE, Host, Job, started, unstarted
 from ragsynth.pipeline.results import ScoreResult
 from ragsynth.records import Run, RunKind, Sample
 from ragsynth.settings import Settings
+from ragsynth.settings.places import place_of
 from ragsynth.sheets import read_samples
+from ragsynth.store.mirror import local_files
 from ragsynth.store.store import open_store
 
 
@@ -22,6 +24,8 @@ def score(source: str, settings: Settings, **options: Any) -> ScoreResult:
 def samples_in(source: str, settings: Settings) -> tuple[Iterable[Sample], dict[str, Any]]:
     """Returns the samples, and the fields of a run that scores them."""
     path, store = Path(source), open_store(settings)
+    if isinstance(url := place_of(source) if "://" in source else None, str):
+        return read_samples(local_files(url)[0], settings.columns), {"source": url}
     if path.exists() or (path.suffix and source not in {run.label for run in store.runs()}):
         return read_samples(path, settings.columns), {"source": str(path.resolve())}
     run = store.find_run(source)

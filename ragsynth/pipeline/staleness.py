@@ -1,7 +1,5 @@
 """Whether a set's evidence still stands in its corpus."""
 
-from pathlib import Path
-
 from ragsynth.curation.anchoring import Anchors, Carried
 from ragsynth.errors import InputError
 from ragsynth.pipeline import ingest
@@ -17,10 +15,10 @@ def carried_over(store: Store, golden_set: GoldenSet, corpus: Corpus) -> Carried
 
 def count_stale(golden_set: GoldenSet, settings: Settings) -> int:
     """Returns 0 also where the corpus is not on this machine, as in CI with a committed set."""
-    if not (golden_set.corpus and Path(golden_set.corpus).exists()):
+    if not (place := ingest.corpus_of(golden_set, open_store(settings))):
         return 0
     try:
-        corpus = ingest.read(Path(golden_set.corpus), settings)
+        corpus = ingest.read(place, settings)
     except InputError as error:
         log.warning("Cannot tell whether the set is up to date. %s", error)
         return 0

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 _PARTS = ("ragsynth.toml", "prefect.yaml", "flows", "corpora")
+_IGNORED = "# The store holds the text of your documents.\noutputs/\n.env\n__pycache__/\n"
 
 
 def templates() -> Path:
@@ -25,4 +26,9 @@ def write_workspace(folder: Path) -> tuple[list[Path], list[Path]]:
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 written.append(Path(shutil.copyfile(source, target)))
+    if (ignore := folder / ".gitignore").exists():
+        kept.append(ignore)
+    else:
+        ignore.write_text(_IGNORED, encoding="utf-8")
+        written.append(ignore)
     return written, kept

@@ -17,6 +17,7 @@ from ragsynth.settings.section import Section
 
 DEFAULT_FILE = Path("ragsynth.toml")
 PREFIX = "RAGSYNTH_"
+WORKSPACE = "RAGSYNTH_WORKSPACE"  # no setting: it tells a worker where the settings file is
 
 
 def load_settings(config: Path | str | None = None, /, **flags: Any) -> Settings:
@@ -27,7 +28,7 @@ def load_settings(config: Path | str | None = None, /, **flags: Any) -> Settings
 
 
 def alert_settings(config: Path | str | None) -> Settings:
-    """Returns the webhook's settings alone, as far as they can be read from a broken whole."""
+    """Returns the settings for alerts alone, as far as they can be read from a broken whole."""
     found: dict[str, Any] = {}
     with suppress(OSError, ValueError):
         # Line by line, as the rest of the file may be no TOML.
@@ -35,7 +36,7 @@ def alert_settings(config: Path | str | None) -> Settings:
             with suppress(tomllib.TOMLDecodeError):
                 found |= tomllib.loads(line)
     settings = Settings()
-    for name in ("webhook", "webhook_format"):
+    for name in ("webhook", "webhook_format", "cloudwatch_namespace", "system"):
         if isinstance(value := os.environ.get(PREFIX + name.upper()) or found.get(name), str):
             settings = settings.model_copy(update={name: value})
     return settings
@@ -95,7 +96,7 @@ def _read_variables(mentioned: str) -> dict[str, Any]:
     known[PREFIX + "TARGET"] = "target.url"
     layers = []
     for variable, value in sorted(os.environ.items()):
-        if not variable.startswith(PREFIX) or not value:
+        if not variable.startswith(PREFIX) or not value or variable == WORKSPACE:
             continue
         if name := known.get(variable.replace("__", "_")):
             section, _, key = name.partition(".")

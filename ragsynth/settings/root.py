@@ -9,6 +9,7 @@ from ragsynth.settings.api import ApiSettings
 from ragsynth.settings.build import BuildSettings
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.settings.gates import CompareSettings, MonitorSettings
+from ragsynth.settings.places import PlaceSetting
 from ragsynth.settings.section import Names, Section, Table
 from ragsynth.settings.target import TargetSettings
 
@@ -28,7 +29,7 @@ class Price(Section):
 
 
 class Settings(Section):
-    outputs: Path = Path("outputs")
+    outputs: PlaceSetting = Path("outputs")
     seed: int = 0
 
     llm: str = LOCAL
@@ -61,6 +62,7 @@ class Settings(Section):
     runner: str = Field("threads", pattern=r"^(threads|dask|(tcp|tls)://.+)$")
     webhook: str | None = None
     webhook_format: Literal["auto", "slack", "teams"] = "auto"
+    cloudwatch_namespace: str | None = Field(None, min_length=1, max_length=255)
 
     llm_api: ApiSettings = ApiSettings()
     judge_api: ApiSettings = ApiSettings()

@@ -28,6 +28,10 @@ _SECRET_VALUE = re.compile(r"\bBearer +[\w.~+/=-]{8,}|\bsk-[\w-]{16,}|\beyJ[\w-]
 _FRAME = re.compile(r"^\s*(?:[A-Za-z-]{1,16} |[\w.@-]+:(?=\$\{))|[\w.-]{1,200}=(?=\$\{)|[\s;,:]")
 _USERINFO = re.compile(r"(?<=://)(?P<user>[^\s/?#:]*:)?(?P<value>[^\s/?#]+)(?=@)")
 _PARAMETER = re.compile(r"(?<=[?&])(?P<name>[\w.%-]+)=(?P<value>[^&#\s\"'<>]+)")
+_PATH = re.compile(r"(?P<host>https?://[^\s/?#]+)(?P<path>/[^\s?#\"'<>]*)")
+_OPAQUE = re.compile(r"(?=[\w.~+/=-]{0,60}\d)(?=[\w.~+/=-]{0,60}[A-Za-z])[\w.~+/=-]{12,}")
+_RANDOM = re.compile(r"(?=\w{0,60}[a-z])(?=\w{0,60}[A-Z])(?=\w{0,60}\d)[A-Za-z0-9]{20,}")
+_PLAIN_HEADERS = ("accept", "accept-encoding", "accept-language", "content-type", "user-agent")
 
 _known: set[str] = set()
 
@@ -63,7 +67,18 @@ def without(text: str, secrets: Iterable[str]) -> str:
 
 def masked(settings: TargetSettings) -> TargetSettings:
     """Returns the settings as they may be stored: a credential that was typed out becomes MASK."""
-    return _replace_credentials(settings, lambda _: MASK)
+    shown = _replace_credentials(settings, lambda _: MASK)
+    headers = {n: MASK if _may_be_secret(n, v) else v for n, v in shown.headers.items()}
+    return shown.model_copy(update={"headers": headers})
+
+
+def masked_url(url: str) -> str:
+    return _replace_in_url(url, lambda _: MASK)
+
+
+def is_same_url(one: str | None, other: str | None) -> bool:
+    """An earlier release masked less of what it stored."""
+    return masked_url(one or "") == masked_url(other or "")
 
 
 def holds_a_credential(url: str | None, values: dict[str, Any]) -> bool:
@@ -83,6 +98,8 @@ def credentials(settings: TargetSettings) -> set[str]:
     values = settings.model_dump(include={"url", "headers", "body"})
     expanded = settings.model_copy(update=map_text(values, expand))
     _replace_credentials(expanded, note)
+    headers = (value for name, value in expanded.headers.items() if _may_be_secret(name, value))
+    found.update(token for value in headers for token in _OPAQUE.findall(value))
     found.update(
         _read_variable(name) for name in REFERENCE.findall(str(values)) if _is_secret(name)
     )
@@ -124,6 +141,10 @@ def _is_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(words)) and not _HARMLESS_NAME.search(words)
 
 
+def _may_be_secret(header: str, value: str) -> bool:
+    return header.lower() not in _PLAIN_HEADERS and _is_typed_out(value)
+
+
 def _is_typed_out(value: str) -> bool:
     if REFERENCE.search(value):
         value = REFERENCE.sub("", _FRAME.sub("", value))
@@ -158,4 +179,20 @@ def _replace_in_url(text: str, replace: Callable[[str], str]) -> str:
         secret = _is_secret(name) or is_azure_key or _SECRET_VALUE.search(value)
         return f"{name}={replace(value)}" if secret and _is_typed_out(value) else match[0]
 
-    return _PARAMETER.sub(parameter, _USERINFO.sub(login, text))
+    def path(match: re.Match[str]) -> str:
+        steps = match["path"].split("/")
+        shown = (
+            replace(step) if _is_key_in_a_path(before, step) else step
+            for before, step in zip(["", *steps], steps, strict=False)
+        )
+        return match["host"] + "/".join(shown)
+
+    return _PATH.sub(path, _PARAMETER.sub(parameter, _USERINFO.sub(login, text)))
+
+
+def _is_key_in_a_path(before: str, step: str) -> bool:
+    """An id in hexadecimal is left, since it may be all that tells two targets apart."""
+    is_named = _is_secret(before) and _OPAQUE.fullmatch(step)
+    return _is_typed_out(step) and bool(
+        is_named or _SECRET_VALUE.search(step) or _RANDOM.search(step)
+    )

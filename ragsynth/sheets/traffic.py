@@ -1,7 +1,7 @@
 """A log of production traffic: samples with a timestamp."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -23,7 +23,7 @@ _SKEW = timedelta(minutes=5)
 class Traffic:
     """These are a log's rows within a span of time. The counts are whole once it is read."""
 
-    path: Path
+    files: Sequence[Path]
     columns: Mapping[str, str]
     since: datetime
     until: datetime
@@ -37,7 +37,8 @@ class Traffic:
         """Bad lines are skipped and counted. A log that is mostly such is an error."""
         repeats: Counter[str] = Counter()
         good = 0
-        for row in question_rows(self.path, self.columns, self.skipped):
+        rows = (row for f in self.files for row in question_rows(f, self.columns, self.skipped))
+        for row in rows:
             try:
                 sample = self._sample(row, repeats)
             except InputError as error:

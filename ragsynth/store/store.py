@@ -1,11 +1,12 @@
 """The store: committed Parquet files, one for each table and run, and the work in progress."""
 
+import os
 import uuid
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -34,87 +35,121 @@ from ragsynth.records import (
     digest,
 )
 from ragsynth.settings import Settings
+from ragsynth.settings.places import Place
 from ragsynth.store.cache import Cache
+from ragsynth.store.committed import Committed
 from ragsynth.store.conversion import Tables, golden_of, record, sample_of
-from ragsynth.store.tables import BY_THEMSELVES, SCHEMAS, Row, plain_rows, read_table, write_table
+from ragsynth.store.files import Entry, Files
+from ragsynth.store.folder import Folder
+from ragsynth.store.machine import cache_folder
+from ragsynth.store.tables import (
+    BY_THEMSELVES,
+    key_of,
+    plain_rows,
+    write_table,
+)
 from ragsynth.store.work import Work
 
 SCORING_KINDS = ("evaluate", "score", "monitor", "rejudge")
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root.expanduser().resolve()
-        if self.root.is_file():
+    def __init__(self, root: Place) -> None:
+        self.root = _absolute(root)
+        self.files: Files
+        if isinstance(self.root, str):
+            from ragsynth.store.bucket import Bucket
+
+            self.files = Bucket(self.root)
+        elif self.root.is_file():
             raise InputError(f"--outputs must be a folder, and {root} is a file.")
-        self.cache = Cache(self.root / "cache")
-        self._committed: dict[Path, Run] = {}  # a committed run never changes, so it is read once
+        else:
+            self.files = Folder(self.root)
+        self.cache = Cache(self.files.under("cache"))
+        self.committed = Committed(self.files)
+
+    @property
+    def near_cache(self) -> Cache:
+        """This is for what takes less time to work out again than to fetch."""
+        return (
+            self.cache if isinstance(self.root, Path) else Cache(Folder(cache_folder() / "parsed"))
+        )
 
     def work(self, run_id: str) -> Work:
-        return Work(self.root / "work" / run_id)
+        return Work(self.files.under(f"work/{run_id}"), run_id)
 
     def commit(self, run: Run, tables: Tables) -> None:
         """The `runs` row goes last: until it is there, no view shows any of the others."""
         shared = {name: getattr(run, name) for name in _SHARED_COLUMNS}
         for table, rows in {**tables, "runs": [vars(run)]}.items():
-            write_table(self.path(table, run.run_id), table, ({**shared, **row} for row in rows))
-        self.work(run.run_id).discard()
+            write_table(self.files, run.run_id, table, ({**shared, **row} for row in rows))
 
     def claim_version(self, name: str, run_id: str) -> int:
         """Two builds at once get different numbers; a resumed one gets its own again."""
-        folder = self.root / "versions" / digest(name)
-        folder.mkdir(parents=True, exist_ok=True)
         newest = max((run.version or 0 for run in self.versions(name)), default=0)
         for version in count(newest + 1):
-            claim = folder / str(version)
-            with suppress(FileExistsError), claim.open("x") as file:
-                file.write(run_id)
-            if claim.read_text() == run_id:
+            claim, mark = f"versions/{digest(name)}/{version}", run_id.encode()
+            if self.files.create(claim, mark) or self.files.read(claim) == mark:
                 break
         return version
 
     def pin_baseline(self, run: Run) -> Baseline:
-        pin = Baseline(run.dataset, run.target, run.run_id, datetime.now(UTC), run.system)
-        write_table(self.path("baselines", uuid.uuid4().hex), "baselines", [vars(pin)])
+        """A pin comes after those before it, whatever this machine's clock says."""
+        earlier = (pin.pinned_at + timedelta(microseconds=1) for pin in self.baselines())
+        now = max([datetime.now(UTC), *earlier])
+        pin = Baseline(run.dataset, run.target, run.run_id, now, run.system)
+        write_table(self.files, uuid.uuid4().hex, "baselines", [vars(pin)])
         return pin
 
     def save_labels(self, labels: Sequence[Label]) -> None:
-        write_table(self.path("labels", uuid.uuid4().hex), "labels", map(vars, labels))
+        write_table(self.files, uuid.uuid4().hex, "labels", map(vars, labels))
 
     def labels(self) -> list[Label]:
         """Returns every label that was ever given, the oldest first."""
-        found = (record(Label, row) for path in self._files("labels") for row in read_table(path))
+        files = self.committed.sound(self.committed.entries("labels"))
+        found = (record(Label, row) for _, rows in files for row in rows)
         return sorted(found, key=lambda label: label.labelled_at)
 
-    def query(self, sql: str, parameters: Sequence[Any] = ()) -> pa.Table:
-        from ragsynth.store.views import run_query
+    def query(
+        self, sql: str, parameters: Sequence[Any] = (), among: Collection[str] | None = None
+    ) -> pa.Table:
+        """With `among`, the views hold only those runs, and no other's files are fetched."""
+        from ragsynth.store.views import Unreadable, run_query, views_named
 
         # In this order, a run that commits meanwhile is seen as one or the other, never as neither.
-        unfinished: list[Row] = [vars(run) for run in self._unfinished()]
-        committed = {path.stem for path in self._files("runs")}
+        unfinished = list(self._unfinished()) if "runs" in views_named(sql) else []
+        listed = {"runs": (markers := self.committed.entries("runs"))}
+        shown = {each.stem for each in markers if among is None or each.stem in among}
+        opened: dict[str, list[Entry]] = {}
 
         def files(table: str) -> list[Path]:
-            return [p for p in self._files(table) if p.stem in committed or table in BY_THEMSELVES]
+            if table not in opened:
+                every = listed.get(table) or self.committed.entries(table)
+                opened[table] = [e for e in every if e.stem in shown or table in BY_THEMSELVES]
+            return self.committed.paths(opened[table])
 
-        return run_query(sql, parameters, files, unfinished)
+        def answer() -> pa.Table:
+            damaged = [each for each in markers if each in self.committed.damaged]
+            others = [*unfinished, *self.committed.runs(damaged).values()]
+            return run_query(sql, parameters, files, [vars(run) for run in others])
 
-    def rows(self, sql: str, *parameters: Any) -> list[dict[str, Any]]:
-        return plain_rows(self.query(sql, parameters))
+        try:
+            return answer()
+        except Unreadable:
+            deque(self.committed.sound([each for some in opened.values() for each in some]), 0)
+            return answer()
 
-    def path(self, table: str, run_id: str) -> Path:
-        return self.root / table / f"{run_id}.parquet"
+    def rows(
+        self, sql: str, *parameters: Any, among: Collection[str] | None = None
+    ) -> list[dict[str, Any]]:
+        return plain_rows(self.query(sql, parameters, among))
 
     def is_committed(self, run_id: str) -> bool:
-        return self.path("runs", run_id).exists()
+        return self.files.entry(key_of("runs", run_id)) is not None
 
     def runs(self) -> list[Run]:
         """Returns the runs, finished or not, newest first."""
-        runs = {run.run_id: run for run in self._unfinished()}
-        for path in self._files("runs"):
-            if path not in self._committed:
-                [self._committed[path]] = (record(Run, row) for row in read_table(path))
-            runs[path.stem] = self._committed[path]
-        return sorted(runs.values(), key=lambda run: run.started_at, reverse=True)
+        return _newest_first({run.run_id: run for run in self._unfinished()} | self._ended())
 
     def unfinished_with(self, name: str) -> str | None:
         """Returns the id of an unfinished run whose work holds this list."""
@@ -147,55 +182,75 @@ class Store:
         """The runs that made a version of this set, or of any set, newest first."""
         made = [
             run
-            for run in self.runs()
+            for run in _newest_first(self._ended())
             if run.version and run.kind not in SCORING_KINDS and name in (None, run.dataset)
-            if self.is_committed(run.run_id)
         ]
         return sorted(made, key=lambda run: -(run.version or 0)) if name else made
 
+    def clashes(self, name: str | None = None) -> dict[tuple[str | None, int | None], str]:
+        """Two copies of a store that were merged may each have made a version of one number."""
+        makers = defaultdict(list)
+        for run in self.versions(name):
+            makers[run.dataset, run.version].append(run.run_id)
+        return {
+            (dataset, version): (
+                f"{dataset}@{version} was made more than once, as in copies of a store that were "
+                f"merged. Name one as {' or '.join(f'{dataset}@{each}' for each in ids)}; export "
+                "and import it to make it the next version."
+            )
+            for (dataset, version), ids in makers.items()
+            if len(ids) > 1
+        }
+
     def golden_set(self, reference: str | None = None) -> GoldenSet:
-        """NAME or NAME@VERSION; with None, the newest set."""
+        """NAME, NAME@VERSION or NAME@RUN_ID; with None, the newest set."""
         name, _, version = (reference or "").partition("@")
         versions = self.versions(name or None)
-        run = next((run for run in versions if version in ("", str(run.version))), None)
+        run = next((r for r in versions if version in ("", str(r.version), r.run_id)), None)
         if run is None:
             known = sorted({f"{run.dataset}@{run.version}" for run in self.versions()})
             raise InputError(
                 f"There is no golden set {f'{reference!r} ' if reference else ''}in {self.root}. "
                 + (f"It has: {', '.join(known)}." if known else "Make one with `ragsynth build`.")
             )
+        twins = sum((r.dataset, r.version) == (run.dataset, run.version) for r in versions)
+        if twins > 1 and version != run.run_id:
+            raise InputError(self.clashes(run.dataset)[run.dataset, run.version])
+        return self.set_made_by(run)
+
+    def set_made_by(self, run: Run) -> GoldenSet:
+        if run.status == "failed":  # it stands in for a damaged row
+            raise InputError(run.reason)
+        rows = list(self.committed.rows("goldens", run.run_id, needed=True))
+        has_evidence = any(row["reference_contexts"] for row in rows)
         spans = defaultdict(list)
-        for row in self._read("evidence", run.run_id):
+        for row in self.committed.rows("evidence", run.run_id, needed=has_evidence):
             spans[row["golden_id"]].append(record(Evidence, row))
-        goldens = tuple(
-            golden_of(row, spans[row["golden_id"]]) for row in self._read("goldens", run.run_id)
-        )
+        goldens = tuple(golden_of(row, spans[row["golden_id"]]) for row in rows)
         return GoldenSet(run.dataset or "", run.version or 0, goldens, run.corpus, run.run_id)
 
     def readings(self, corpus: str | None) -> list[Run]:
         """The runs that stored this corpus's documents, newest first."""
-        runs = (run for run in self.runs() if run.corpus == corpus)
+        holders = {each.stem for each in self.committed.entries("documents")}
         return [
-            run
-            for run in runs
-            if self.is_committed(run.run_id) and self.path("documents", run.run_id).exists()
+            r for r in _newest_first(self._ended()) if r.corpus == corpus and r.run_id in holders
         ]
 
     def documents(self, golden_set: GoldenSet) -> list[Document]:
         """Returns the corpus as it was when this version was made."""
         state = self.find_run(golden_set.run_id).corpus_hash
         holder = next((r for r in self.readings(golden_set.corpus) if r.corpus_hash == state), None)
-        rows = self._read("documents", holder.run_id) if holder else ()
+        rows = self.committed.rows("documents", holder.run_id) if holder else ()
         return [record(Document, row) for row in rows]
 
     def quality(self, golden_set: GoldenSet) -> list[Measure]:
-        return [record(Measure, row) for row in self._read("quality", golden_set.run_id)]
+        return [record(Measure, row) for row in self.committed.rows("quality", golden_set.run_id)]
 
     def rejects(self, run_id: str) -> list[Reject]:
-        return [record(Reject, row) for row in self._read("rejects", run_id)]
+        return [record(Reject, row) for row in self.committed.rows("rejects", run_id)]
 
     def calls(self, run_id: str) -> list[Call]:
-        return [record(Call, row, key="") for row in self._read("llm_calls", run_id)]
+        return [record(Call, row, key="") for row in self.committed.rows("llm_calls", run_id)]
 
     def baselines(self) -> list[Baseline]:
         """Returns the pin in force for each set and target."""
@@ -211,59 +266,72 @@ class Store:
                 return (asked[each] for each in ids)
             if not ids and work.names("samples"):
                 return iter(work.batches("samples", Sample))
-        self._scored_run(run_id)
-        return map(sample_of, self._read("replies", run_id))
+        run = self._scored_run(run_id)
+        return map(sample_of, self.committed.rows("replies", run_id, needed=_is_whole(run)))
 
     def evaluation(self, run_id: str) -> Evaluation:
         run = self._scored_run(run_id)
         verdicts = defaultdict(list)
-        for row in self._read("verdicts", run_id):
+        for row in self.committed.rows("verdicts", run_id):
             verdicts[row["golden_id"], row["metric"], row["judge"]].append(record(Verdict, row))
         return Evaluation(
             run,
             tuple(self.samples(run_id)),
             tuple(
                 record(Score, row, verdicts=verdicts[row["golden_id"], row["metric"], row["judge"]])
-                for row in self._read("scores", run_id)
+                for row in self.committed.rows("scores", run_id, needed=_is_whole(run))
             ),
-            tuple(record(Estimate, row) for row in self._read("metric_history", run_id)),
-            tuple(record(Diagnosis, row) for row in self._read("diagnoses", run_id)),
+            tuple(
+                record(Estimate, row)
+                for row in self.committed.rows("metric_history", run_id, needed=_is_whole(run))
+            ),
+            tuple(record(Diagnosis, row) for row in self.committed.rows("diagnoses", run_id)),
         )
-
-    def files_of(self, run_id: str) -> list[Path]:
-        """With the `runs` row first, which is the order in which to delete them."""
-        return [path for table in SCHEMAS if (path := self.path(table, run_id)).exists()]
 
     def _scored_run(self, run_id: str) -> Run:
         if not self.is_committed(run_id):
             raise InputError(f"Run {run_id} is not finished. Run `ragsynth resume {run_id}`.")
-        [run] = (record(Run, row) for row in self._read("runs", run_id))
+        [run] = (record(Run, row) for row in self.committed.rows("runs", run_id))
         if run.kind not in SCORING_KINDS:
             raise InputError(f"Run {run_id} has no scores: its kind is '{run.kind}'.")
         return run
 
-    def _read(self, table: str, run_id: str) -> Iterator[dict[str, Any]]:
-        return read_table(self.path(table, run_id))
-
-    def _files(self, table: str) -> list[Path]:
-        return sorted((self.root / table).glob("*.parquet"))
+    def _ended(self) -> dict[str, Run]:
+        return self.committed.runs(self.committed.entries("runs"))
 
     def _unfinished(self) -> Iterator[Run]:
-        for folder in (self.root / "work").glob("*"):
-            work = Work(folder)
+        for run_id in self.files.folders("work"):
+            work = self.work(run_id)
             # Being made or committed just now, or left empty by a power cut.
-            with suppress(FileNotFoundError, NotADirectoryError, ValueError):
+            with suppress(FileNotFoundError, ValueError):
                 run = work.one("run", Run)
                 killed = run.status == "running" and not work.is_held()
                 yield replace(run, status="stopped", reason="interrupted") if killed else run
 
 
 def open_store(settings: Settings) -> Store:
-    """Returns the store that the settings name. A process has one object for each folder."""
-    return _store_at(settings.outputs.expanduser().resolve())
+    """Returns the store that the settings name. A process has one object for each."""
+    access = [value for name, value in sorted(os.environ.items()) if name.startswith("AWS_")]
+    return _store_at(_absolute(settings.outputs), digest(access))
 
 
-_store_at = lru_cache(8)(Store)
+@lru_cache(8)
+def _store_at(root: Place, access: str) -> Store:
+    return Store(root)
+
+
+def _absolute(root: Place) -> Place:
+    return root.expanduser().resolve() if isinstance(root, Path) else root
+
+
+def _newest_first(runs: Mapping[str, Run]) -> list[Run]:
+    return sorted(runs.values(), key=lambda run: run.started_at, reverse=True)
+
+
+def _is_whole(run: Run) -> bool:
+    """A run that failed may have done so before it had any rows."""
+    return run.status == "complete"
+
 
 # Columns that a table repeats from its run, where it has them.
 _SHARED_COLUMNS = (

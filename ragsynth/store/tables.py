@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ragsynth.errors import InputError
-from ragsynth.store.atomic import atomic
+from ragsynth.store.files import Files
 from ragsynth.store.work import batched
 
 FORMAT_VERSION = 1
@@ -49,7 +49,7 @@ SCHEMAS = {
     "runs": _schema(
         f"""kind label status reason started_at:time finished_at:time {_SET} corpus corpus_hash
         target source llm judge embedder settings meta:map git_commit ragsynth_version
-        servers:map system served_by:map"""
+        servers:map system served_by:map corpus_from_workspace"""
     ),
     "documents": _schema("corpus doc_id title content_hash text status reason"),
     "chunks": _schema(
@@ -88,31 +88,43 @@ SCHEMAS = {
 BY_THEMSELVES = ("baselines", "labels")
 
 
-def write_table(path: Path, table: str, rows: Iterable[Row]) -> None:
+class Damaged(InputError):
+    def __init__(self, name: str, fault: str = "damaged") -> None:
+        super().__init__(f"{name} is {fault}. Restore it from a backup.")
+
+
+def key_of(table: str, name: str) -> str:
+    return f"{table}/{name}.parquet"
+
+
+def write_table(files: Files, name: str, table: str, rows: Iterable[Row]) -> None:
     """Streams the rows, so that a long run is never whole in memory. No rows, no file."""
     schema = SCHEMAS[table]
     groups = batched(rows, _ROWS_AT_A_TIME)
     if (first := next(groups, None)) is None:
         return
     with (
-        atomic(path, durable=True) as file,
+        files.writing(key_of(table, name), durable=True) as file,
         pq.ParquetWriter(file, schema, compression="zstd") as writer,
     ):
         for group in chain([first], groups):
             writer.write_table(pa.Table.from_pylist(group, schema))
 
 
-def read_table(path: Path) -> Iterator[dict[str, Any]]:
+def read_table(path: Path, name: str) -> Iterator[dict[str, Any]]:
+    """`name` is what a message calls the file."""
     if not path.exists():
         return
     try:
         with pq.ParquetFile(path) as file:
             if int(file.schema_arrow.metadata[_VERSION_KEY]) > FORMAT_VERSION:
-                raise InputError(f"{path} was written by a newer ragsynth. Upgrade to read it.")
+                raise InputError(f"{name} was written by a newer ragsynth. Upgrade to read it.")
             for group in file.iter_batches(_ROWS_AT_A_TIME):
                 yield from plain_rows(group)
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{path} is damaged ({error}). Restore it from a backup.") from None
+    except PermissionError:
+        raise
+    except (pa.ArrowException, OSError, LookupError, TypeError, ValueError):
+        raise Damaged(name) from None
 
 
 def plain_rows(table: pa.Table) -> list[dict[str, Any]]:

@@ -39,17 +39,26 @@ _VIEWS = {table: f"FROM stored_{table}" for table in SCHEMAS} | {
 _ASKS_FOR_THE_CATALOGUE = re.compile(r"\bshow\b|information_schema|duckdb_|sqlite_|pragma", re.I)
 
 
+class Unreadable(InputError):
+    """DuckDB's own message seldom names the file."""
+
+
+def views_named(sql: str) -> list[str]:
+    """Making a view opens all its files, so only these are made."""
+    words = set(re.findall(r"\w+", sql.lower()))
+    return [view for view in _VIEWS if view in words or _ASKS_FOR_THE_CATALOGUE.search(sql)]
+
+
 def run_query(
     sql: str,
     parameters: Sequence[Any],
     files: Callable[[str], list[Path]],
     unfinished: list[Row],
 ) -> pa.Table:
+    """Raises Unreadable if the fault may lie in a file and not in the query."""
     if not sql.strip(" \n\t;"):
         raise InputError(f"The query is empty. The views are: {', '.join(_VIEWS)}.")
-    # Making a view opens all its files, so only the views that the query names are made.
-    words = set(re.findall(r"\w+", sql.lower()))
-    wanted = [view for view in _VIEWS if view in words or _ASKS_FOR_THE_CATALOGUE.search(sql)]
+    wanted = views_named(sql)
     config: dict[str, Any] = {"autoinstall_known_extensions": False}
     with duckdb.connect(config=config) as database:
         database.execute("SET TimeZone = 'UTC'; SET python_enable_replacements = false")
@@ -66,8 +75,11 @@ def run_query(
             # Selecting again renames a repeated column, which a row object would otherwise lose.
             repeated = len(set(result.columns)) < len(result.columns)
             return (result.select("*") if repeated else result).to_arrow_table()
-        except duckdb.Error as error:
-            raise InputError(_explain(error)) from None
+        except (duckdb.ProgrammingError, duckdb.DataError) as error:
+            is_files = isinstance(error, duckdb.InvalidInputException)
+            raise (Unreadable if is_files else InputError)(_explain(error)) from None
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            raise Unreadable(str(error).strip()) from None
 
 
 def _definition(view: str, files: Callable[[str], list[Path]]) -> str:

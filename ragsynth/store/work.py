@@ -1,22 +1,20 @@
 """A run's work in progress, saved as it arrives."""
 
 import hashlib
-import shutil
-import threading
+import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import islice
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from ragsynth.errors import InputError
-from ragsynth.store.atomic import atomic
+from ragsynth.errors import InputError, Stopped
+from ragsynth.store.files import Busy, Entry, Files
 
 Record = TypeVar("Record")
+_SUFFIX = ".jsonl"
 
 
 adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -25,30 +23,26 @@ adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 class Work:
     """Work is named lists of records, a JSON line each. A list is put whole or appended to."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._appending = threading.Lock()
+    def __init__(self, files: Files, run_id: str) -> None:
+        self.files = files
+        self._run_id = run_id
+        self._lock = files.lock()
 
     def has(self, name: str) -> bool:
-        return self._path(name).exists()
+        return self.files.entry(name + _SUFFIX) is not None
 
     def names(self, folder: str) -> list[str]:
-        paths = self.folder.glob(f"{folder}/*.jsonl")
-        return sorted(path.relative_to(self.folder).with_suffix("").as_posix() for path in paths)
+        return sorted(each.key.removesuffix(_SUFFIX) for each in self._lists(folder))
 
     def put(self, name: str, records: Iterable[object]) -> None:
-        with atomic(self._path(name)) as file:
+        with self.files.writing(name + _SUFFIX) as file:
             file.writelines(_line(record) for record in records)
 
     def append(self, name: str, record: object) -> None:
-        path = self._path(name)
-        path.parent.mkdir(exist_ok=True)
-        with self._appending, path.open("ab") as file:
-            file.write(_line(record))
+        self.files.append(name + _SUFFIX, _line(record))
 
     def lines(self, name: str) -> Iterator[bytes]:
-        with self._path(name).open("rb") as file:
-            yield from filter(bytes.strip, file)
+        return filter(bytes.strip, io.BytesIO(self.files.read(name + _SUFFIX)))
 
     def read(self, name: str, kind: type[Record]) -> Iterator[Record]:
         return map(adapter(kind).validate_json, self.lines(name))
@@ -59,10 +53,11 @@ class Work:
 
     def journal(self, folder: str, kind: type[Record]) -> Iterator[Record]:
         """Reads the lists in a folder, passing over a line that a kill or a full disk cut short."""
-        for name in self.names(folder):
-            for line in self.lines(name):
-                with suppress(ValidationError):
-                    yield adapter(kind).validate_json(line)
+        for path in self.files.on_disk(self._lists(folder)):
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                for line in file:
+                    with suppress(ValidationError):
+                        yield adapter(kind).validate_json(line)
 
     def put_batches(self, folder: str, records: Iterable[object], size: int) -> None:
         for number, batch in enumerate(batched(records, size)):
@@ -71,39 +66,33 @@ class Work:
     def batches(self, folder: str, kind: type[Record]) -> "Batches[Record]":
         return Batches(self, self.names(folder), kind)
 
-    def remove(self, name: str) -> None:
-        self._path(name).unlink(missing_ok=True)
+    def remove(self, *names: str) -> None:
+        self.files.delete(name + _SUFFIX for name in names)
 
     def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        self._lock.give_up()
+        self.files.clear()
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """The system frees the lock when its process dies, which tells running from killed."""
         try:
-            # Not at once: someone may be asking is_held() this instant.
-            lock = self._lock().acquire(timeout=1)
-        except Timeout:
-            raise InputError(f"Run {self.folder.name} is still running.") from None
-        with lock:
-            yield
+            with self._lock.held():
+                yield
+        except Busy:
+            raise InputError(f"Run {self._run_id} is still running.") from None
 
     def is_held(self) -> bool:
-        if not self.folder.exists():
-            return False
-        try:
-            with self._lock().acquire(timeout=0):
-                return False
-        except Timeout:
-            return True
-        except OSError:  # a store that we may only read
-            return False
+        return self._lock.is_held()
 
-    def _lock(self) -> FileLock:
-        return FileLock(self.folder / "lock")
+    def is_lost(self) -> bool:
+        return self._lock.is_lost()
 
-    def _path(self, name: str) -> Path:
-        return self.folder / f"{name}.jsonl"
+    def require_held(self) -> None:
+        if self.is_lost():
+            raise Stopped(f"Another process has taken over run {self._run_id}.")
+
+    def _lists(self, folder: str) -> list[Entry]:
+        return [each for each in self.files.entries(folder) if each.key.endswith(_SUFFIX)]
 
 
 class Batches(Generic[Record]):

@@ -14,6 +14,7 @@ from ragsynth.errors import InputError
 from ragsynth.records import digest
 from ragsynth.settings.corpus import CorpusSettings
 from ragsynth.store.cache import Cache
+from ragsynth.store.folder import Folder
 from ragsynth.text.titles import has_title
 
 DEFAULTS = CorpusSettings()
@@ -111,7 +112,7 @@ def test_nothing_to_read_is_one_clear_error(folder):
 
 def test_only_changed_files_are_parsed_again(folder, tmp_path, monkeypatch):
     write(folder, {"a.md": "# A\n\nOne.\n\n```\ncode\n```", "b.md": "Two."})
-    cache = Cache(tmp_path / "cache")
+    cache = Cache(Folder(tmp_path / "cache"))
     first = read_corpus(folder, DEFAULTS, cache)
     parsed, real = [], markdown.read
     monkeypatch.setattr(markdown, "read", lambda data: parsed.append(data) or real(data))

@@ -17,7 +17,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from ragsynth.orchestration.schedules import is_ready
+from ragsynth.orchestration.deploying import is_ready
 from ragsynth.pipeline.workspace import write_workspace
 from tests.support.model_server import ModelServer, Raw
 from tests.support.rag_server import JsonServer, knowing

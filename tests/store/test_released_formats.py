@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ragsynth.records import Golden
+from ragsynth.settings.places import place_of
 from ragsynth.store.conversion import record
 from ragsynth.store.run_file import read_run
 from ragsynth.store.store import Store
@@ -15,8 +16,9 @@ RELEASED = Path(__file__).parent / "format_1"
 
 
 @pytest.fixture
-def store(cli, tmp_path):
-    return Store(shutil.copytree(RELEASED / "store", tmp_path / "outputs"))
+def store(cli, outputs, copy_in):
+    copy_in(RELEASED / "store")
+    return Store(place_of(outputs))
 
 
 @pytest.mark.parametrize("view", sorted({f.parent.name for f in RELEASED.glob("*/*/*.parquet")}))
@@ -32,7 +34,7 @@ def test_exports_read_as_what_the_store_holds(cli, store):
     cli("import", RELEASED / "set.jsonl", "--name", "again")
 
     assert exported == store.evaluation(exported.run.run_id)
-    assert len(store.golden_set("set").goldens) == 5
+    assert [golden.history for golden in store.golden_set("set").goldens] == [()] * 5
     assert store.golden_set("again").goldens == store.golden_set("set").goldens
 
 
@@ -43,9 +45,9 @@ def test_old_replies_can_be_scored_again(cli, store):
 
 
 @pytest.fixture
-def stopped(cli, model, tmp_path):
+def stopped(cli, model, copy_in):
     """Resumes the run of this kind that the first release left stopped at a cap."""
-    shutil.copytree(RELEASED / "stopped", tmp_path / "outputs")
+    copy_in(RELEASED / "stopped")
 
     def resume(kind):
         [run_id] = cli.column(f"SELECT run_id FROM runs WHERE kind = '{kind}'")
