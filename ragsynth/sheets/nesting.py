@@ -15,6 +15,8 @@ from jmespath.exceptions import JMESPathError
 from ragsynth.errors import InputError
 
 _DEEPEST = 12
+# numpy prints no comma between the objects of an array. Within a text, a line break is escaped.
+_BETWEEN_OBJECTS = re.compile(r"(?<=\})\s*\n\s*(?=\{)")
 _STEP = re.compile(r"([^.\[\]|?()@\"'`]*)((?:\[(?:-?\d+|\*)?\])*)")
 
 
@@ -27,9 +29,18 @@ def opened(value: Any) -> Any:
             suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
             warnings.catch_warnings(action="ignore"),
         ):
-            if isinstance(found := ast.literal_eval(value.strip()), dict | list):
+            tree = ast.parse(_BETWEEN_OBJECTS.sub(",", value.strip()), mode="eval")
+            if isinstance(found := ast.literal_eval(_Arrays().visit(tree)), dict | list):
                 return found
     return value
+
+
+class _Arrays(ast.NodeTransformer):
+    """A table that went from Parquet to CSV has `array([1], dtype=int32)` for each inner list."""
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        is_array = isinstance(node.func, ast.Name) and node.func.id == "array" and node.args
+        return self.visit(node.args[0]) if is_array else node
 
 
 def nested(value: Any, *, opening: bool = False, depth: int = _DEEPEST) -> Any:

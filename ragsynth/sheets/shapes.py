@@ -17,6 +17,14 @@ from ragsynth.sheets.turns import last_exchange, turns_in
 
 _TABLE_ROW = re.compile(r"^\s*\|.*\|\s*$", re.MULTILINE)
 _DOCUMENT = re.compile(r"(?:\A|\n\n)Document [^\s:]+: ")
+_SOURCE = re.compile(r"\Adeepeval_source=.*?,deepeval_context=")
+# Beside a whole conversation, these columns are about its last question.
+_OF_THE_LAST = {
+    name
+    for ours, names in SAMPLE_FIELDS.items()
+    if ours.startswith(("reference", "response", "retrieved"))
+    for name in names
+}
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,11 @@ class Shape:
     fields: Mapping[str, str] = field(default_factory=dict)  # ours, and JMESPath to it
     within: tuple[str, ...] = ()  # JMESPath to lists, one in another, whose items are the rows
     is_conversation: bool = False  # each of those rows is the history of the next
+    when: str = ""  # JMESPath that must hold too, where a user's own columns may have those names
+    blank_is_absent: bool = False  # its CSV has a reply's columns even if nothing was run
 
 
-_TURN = {"user_input": "asked", "response": "answered", "contexts": "retrieved"}
+_TURN = {"user_input": "asked", "response": "replied", "contexts": "retrieved"}
 _BEDROCK = {
     "user_input": "prompt.content[0].text || inputRecord.prompt.content[0].text",
     "reference": "(referenceResponses || inputRecord.referenceResponses)[0].content[0].text",
@@ -52,16 +62,31 @@ SHAPES = (
     Shape("Amazon Bedrock", "conversationTurns", _BEDROCK, ("conversationTurns",), True),
     Shape(
         "Amazon Bedrock",
-        "prompt referenceResponse|modelResponses",
+        "prompt referenceResponse|modelResponses|category",
         {
             "user_input": "prompt",
             "reference": "referenceResponse",
             "response": "modelResponses[0].response",
         },
     ),
+    Shape(
+        "Amazon Bedrock",
+        "inputRecord modelResponses",
+        {
+            "user_input": "inputRecord.prompt",
+            "reference": "inputRecord.referenceResponse",
+            "response": "modelResponses[0].response",
+            "category": "inputRecord.category",
+        },
+    ),
     Shape("SQuAD", "paragraphs", _SQUAD, ("paragraphs", "qas")),
     Shape("SQuAD", "context qas", _SQUAD, ("qas",)),
-    Shape("SQuAD", "question context answers", _SQUAD),
+    Shape(
+        "SQuAD",
+        "question context answers",
+        _SQUAD,
+        when="type(answers.text) == 'array' || answers[0].text || answers == `[]`",
+    ),
     Shape(
         "Giskard",
         "question reference_answer reference_context",
@@ -70,6 +95,10 @@ SHAPES = (
             "reference_contexts": "documents(reference_context)",
             "history": "conversation_history",
             "response": "agent_answer",
+            "question_type": (
+                "metadata.question_type == 'out of scope' && 'unanswerable' || 'factoid'"
+            ),
+            "metadata": "metadata",
         },
     ),
     Shape(
@@ -82,6 +111,7 @@ SHAPES = (
             "response": "actual_output",
             "retrieved_contexts": "between_bars(retrieval_context)",
         },
+        blank_is_absent=True,
     ),
     Shape("DeepEval", "turns", _TURN, ("exchanges(turns)",), True),
     Shape(
@@ -107,8 +137,9 @@ SHAPES = (
             "contexts": '"inputs.context" || "outputs.context"',
         },
     ),
-    Shape(
-        "Azure AI evaluation", "conversation", _TURN, ("exchanges(conversation.messages)",), True
+    *(
+        Shape("Azure AI evaluation", name, _TURN, (f'exchanges("{name}")',), True)
+        for name in ("conversation", "inputs.conversation")
     ),
     Shape("chat", "messages", _TURN, ("exchanges(messages)",), True),
     Shape("", "query", {"user_input": "query"}),
@@ -136,6 +167,8 @@ def reshaped(row: Row, columns: Mapping[str, str]) -> Iterator[Row]:
     record = {_spelt(name): value for name, value in (theirs | row.values).items()}
     asks = any(name in row.values for name in SAMPLE_FIELDS["user_input"])
     for shape in (shape for shape in SHAPES if _fits(shape, record, asks, theirs)):
+        if shape.when and not _search(shape.when, record, row):
+            continue
         records = [record]
         for expression in shape.within:
             records = [
@@ -145,7 +178,7 @@ def reshaped(row: Row, columns: Mapping[str, str]) -> Iterator[Row]:
                 if isinstance(inner, dict)
             ]
         if records:
-            yield from _rows(shape, row, records)
+            yield from map(_split_if_conversation, _rows(shape, row, records))
             return
     yield _split_if_conversation(row)
 
@@ -166,14 +199,17 @@ def _rows(shape: Shape, row: Row, records: list[dict[str, Any]]) -> Iterator[Row
     history: list[Turn] = []
     for number, record in enumerate(records, 1):
         values, sources = dict(record if shape.within else row.values), dict(row.sources)
+        if shape.is_conversation and number < len(records):
+            values = {name: v for name, v in values.items() if name not in _OF_THE_LAST}
         for ours, expression in shape.fields.items():
             used = [name for name in dict.fromkeys(_names(expression)) if name in record]
-            others = SAMPLE_FIELDS.get(ours, ("contexts", "retrieved_contexts", ours))
+            others = SAMPLE_FIELDS.get("retrieved_contexts" if ours == "contexts" else ours, [ours])
             if any(name in values and name not in used for name in others) or not used:
                 continue
             found = _search(expression, record, row)
             values = {name: v for name, v in values.items() if _spelt(name) not in used}
-            if found is not None or ours not in ("response", "retrieved_contexts", "contexts"):
+            is_absent = found is None or (shape.blank_is_absent and found == "")
+            if not is_absent or ours not in ("response", "retrieved_contexts", "contexts"):
                 values[ours], sources[ours] = found, used[0]
         if history:
             values["history"], sources["history"] = as_messages(history), "the earlier turns"
@@ -189,7 +225,10 @@ def _rows(shape: Shape, row: Row, records: list[dict[str, Any]]) -> Iterator[Row
 
 
 def _split_if_conversation(row: Row) -> Row:
-    """ragas keeps a whole conversation in `user_input`, and its reference is for the last turn."""
+    """ragas and Azure keep a conversation as the question, and Azure keeps one as the response."""
+    if row.tool and isinstance(said := row.values.get("response"), list):
+        answers = [t.content for t in turns_in(said) or () if t.role == "assistant" and t.content]
+        row = replace(row, values=row.values | {"response": answers[-1] if answers else said})
     cell = row.values.get("user_input")
     if not isinstance(opened(cell), list) or not (turns := turns_in(cell)):
         return row
@@ -229,6 +268,8 @@ class _Functions(functions.Functions):  # type: ignore[misc]
     @_takes(1)
     def _func_between_bars(self, cell: Any) -> Any:
         """DeepEval joins a list with bars when it saves CSV or JSON Lines."""
+        if isinstance(cell, list):
+            return [_SOURCE.sub("", each) if isinstance(each, str) else each for each in cell]
         if not isinstance(cell, str) or as_list(cell) != [as_text(cell)]:
             return cell
         if _TABLE_ROW.search(cell):
@@ -236,7 +277,7 @@ class _Functions(functions.Functions):  # type: ignore[misc]
                 "its bars may part contexts or belong to a table. Save the set as JSON, which "
                 "keeps lists."
             )
-        return cell.split("|")
+        return [_SOURCE.sub("", each) for each in cell.split("|")]
 
     @_takes(1)
     def _func_documents(self, cell: Any) -> Any:
@@ -246,15 +287,19 @@ class _Functions(functions.Functions):  # type: ignore[misc]
     def _func_exchanges(self, messages: Any) -> list[dict[str, Any]]:
         """Pairs each turn of the user's with its answer, and the contexts that either carries."""
         pairs: list[dict[str, Any]] = []
+        shared = None
+        if isinstance(messages, dict):  # Azure's conversation may have a context for every turn
+            messages, shared = messages.get("messages"), messages.get("context")
         for message in messages if isinstance(messages, list) else ():
             for turn in turns_in([message]) or ():
                 if turn.role == "user":
                     pairs.append({"asked": turn.content})
                 elif turn.role == "assistant" and pairs and turn.content:
-                    pairs[-1]["answered"] = turn.content
-                found = jmespath.search(_CARRIED, message)
-                if pairs and not is_empty(found):
-                    pairs[-1]["retrieved"] = found
+                    pairs[-1]["replied"] = turn.content
+                for found in (shared, jmespath.search(_CARRIED, message)):
+                    if pairs and not is_empty(found):
+                        known = pairs[-1].setdefault("retrieved", [])
+                        known += [each for each in as_list(found) if each not in known]
         return pairs
 
     @_takes(3)

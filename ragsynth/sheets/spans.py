@@ -1,5 +1,7 @@
 """One span of a trace, from OpenTelemetry's, Phoenix's or Langfuse's record of it."""
 
+import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -9,7 +11,7 @@ from typing import Any
 
 import jmespath
 
-from ragsynth.sheets.cells import as_text
+from ragsynth.sheets.cells import as_text, is_empty
 from ragsynth.sheets.nesting import nested, opened
 from ragsynth.sheets.rows import header_key
 from ragsynth.sheets.times import moment
@@ -28,6 +30,7 @@ _FIELDS = {
     "input": "a.llm.input_messages || a.input.value || a.gen_ai.input.messages || a.gen_ai.prompt "
     "|| a.gen_ai.retrieval.query.text || a.langfuse.trace.input || a.langfuse.observation.input "
     "|| input",
+    "whole_input": "a.input.value",
     "output": "a.llm.output_messages || a.output.value || a.gen_ai.output.messages "
     "|| a.gen_ai.completion || a.langfuse.trace.output || a.langfuse.observation.output || output",
     "documents": "a.reranker.output_documents || a.retrieval.documents "
@@ -57,6 +60,7 @@ _KINDS = {
     **dict.fromkeys(("guardrail", "evaluator", "prompt"), "aside"),
 }
 _RETRIEVES = re.compile("retriev|search", re.IGNORECASE)
+_OPENS_JSON = re.compile(r'\[*\s*\{\s*"')
 _AMOUNTS = ("tokens", "prompt_tokens", "completion_tokens", "cost")
 # Each of these sets of columns marks a record of a trace.
 _MARKS = [
@@ -104,7 +108,9 @@ def span_records(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     if _READ.search(nested(_identifying(own)))["trace"]:
         yield dict(own)
         return
-    yield {**own, "traceId": own.get("id"), "observations": None}
+    # A trace's level is the worst of its observations', even where a retry then gave an answer.
+    level = own.get("level") if is_empty(own.get("output")) else None
+    yield {**own, "traceId": own.get("id"), "observations": None, "level": level}
     inner = opened(record.get("observations") or own.get("observations"))
     for each in inner if isinstance(inner, list) else ():
         if isinstance(each, dict):  # a list of traces gives only their ids
@@ -135,8 +141,12 @@ def span_of(record: Mapping[str, Any]) -> Span:
     amounts = {}
     for name in _AMOUNTS:
         with suppress(TypeError, ValueError):
-            amounts[name] = float(found[name])
+            if math.isfinite(amount := float(found[name])):
+                amounts[name] = amount
     has_failed = as_text(found["status"]).upper() in ("ERROR", "2", "STATUS_CODE_ERROR")
+    message = as_text(found["message"]).partition("Traceback (most recent call last)")[0].strip()
+    # For a chain, LangChain's instrumentation lists only the first of its messages.
+    given = found["input"] if kind == "llm" else found["whole_input"] or found["input"]
     start, end = (moment(found[name], exact=True) for name in ("start", "end"))
     return Span(
         as_text(found["trace"]),
@@ -145,13 +155,23 @@ def span_of(record: Mapping[str, Any]) -> Span:
         kind,
         start and start.replace(tzinfo=start.tzinfo or UTC),
         end and end.replace(tzinfo=end.tzinfo or UTC),
-        found["input"],
-        found["output"],
+        _if_whole(given),
+        _if_whole(found["output"]),
         (output if documents is None else documents) if kind in ("retriever", "reranker") else None,
-        (as_text(found["message"]) or "The trace ended in an error.") if has_failed else None,
+        (message or "The trace ended in an error.") if has_failed else None,
         amounts,
         as_text(found["session"]),
     )
+
+
+def _if_whole(value: Any) -> Any:
+    """Returns None for what a tracer hid, and for JSON that a limit on length cut short."""
+    if isinstance(value, str) and _OPENS_JSON.match(value):
+        try:
+            json.JSONDecoder(strict=False).raw_decode(value)
+        except (ValueError, RecursionError):
+            return None
+    return None if value == "__REDACTED__" else value
 
 
 def _identifying(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def trace_rows(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[Row]
             places.setdefault(span.trace, row.where)
             found = {ours: find(path, record) for ours, path in paths.items()}
             mapped[span.trace, span.id] = {k: v for k, v in found.items() if v is not None}
-    silent = 0
+    silent = unread = 0
     for trace, some in spans.items():
         outermost_first = sorted(some.values(), key=lambda span: _place(span, some))
         values, reported = _fields(outermost_first, some)
@@ -53,16 +53,26 @@ def trace_rows(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[Row]
         if is_empty(values.get("user_input")):
             silent += 1
             continue
+        has_contexts = values.keys() & {"retrieved_contexts", "retrieved_context_ids"}
+        unread += not has_contexts and any(span.documents for span in outermost_first)
         where = f"{places[trace]} (trace {trace})"
         sources = dict.fromkeys(values, "its spans") | paths
         yield Row(where, values, sources, "trace", reported)
     if spans and silent == len(spans):
         raise InputError(
             f"{next(iter(places.values()))}: none of the {silent} traces holds a question. Turn "
-            "on the capture of message content, or map it with --column user_input=PATH."
+            "on the capture of message content, neither hidden nor cut short, or map it with "
+            "--column user_input=PATH."
         )
     if silent:
         log.warning("%d of %d traces hold no question and are left out.", silent, len(spans))
+    if unread:
+        log.warning(
+            "%d of %d traces have retrieved documents whose text was not found. "
+            "Map it with --column retrieved_contexts=PATH.",
+            unread,
+            len(spans),
+        )
 
 
 def _place(span: Span, spans: Mapping[str, Span]) -> tuple[int, float]:
@@ -81,7 +91,9 @@ def _fields(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     root = spans[0]
     question, history = _question(spans)
-    answers = (_answer(span.output) for span in _speakers(spans, by_id))
+    # Where the whole failed, a step that ended well has only passed on its input or a draft.
+    speakers = [root] if root.error else _speakers(spans, by_id)
+    answers = (_answer(span.output) for span in speakers)
     values = {"id": root.trace, "user_input": question, "history": as_messages(history)}
     optional = {
         "response": next(filter(None, answers), None),
@@ -156,8 +168,8 @@ def _documents(value: Any) -> Iterator[tuple[str, str]]:
 
 
 def _asked(value: Any) -> Asked | None:
-    if isinstance(value := opened(value), str):
-        return (_unquoted(value), ()) if value.strip() else None
+    if isinstance(value := opened(_unquoted(value)), str):
+        return (value, ()) if value.strip() else None
     if turns := _spoken(value):
         history, question, _ = last_exchange(turns)
         return (question, history) if question else None
@@ -170,8 +182,8 @@ def _asked(value: Any) -> Asked | None:
 
 
 def _answer(value: Any) -> str | None:
-    if isinstance(value := opened(value), str):
-        return _unquoted(value)
+    if isinstance(value := opened(_unquoted(value)), str):
+        return value
     if turns := _spoken(value):
         return next((t.content for t in reversed(turns) if t.role == "assistant"), None)
     return next(filter(None, map(_answer, _parts(value, _ANSWER))), None)
@@ -191,7 +203,7 @@ def _parts(value: Any, keys: Sequence[str]) -> list[Any]:
     return [value[key] for key in keys if key in value] or (texts if len(value) == 1 else [])
 
 
-def _unquoted(text: str) -> str:
-    """Some exporters write even a plain text as JSON."""
-    inner = opened(f"[{text}]") if text.startswith('"') else None
+def _unquoted(text: Any) -> Any:
+    """Some exporters write any text as JSON, even one that is JSON already."""
+    inner = opened(f"[{text}]") if isinstance(text, str) and text.startswith('"') else None
     return inner[0] if isinstance(inner, list) and len(inner) == 1 else text

@@ -248,3 +248,72 @@ def test_an_import_says_what_became_of_each_column(cli, saved):
     assert "--column 'reference=Model answer'" in said
     said = cli("import", saved("d.json", [DEEPEVAL]), "--name", "theirs").stderr
     assert "DeepEval" in said and "expected_output -> reference" in said and "Warning" not in said
+
+
+ASKED, ANSWERED = {"role": "user", "content": Q}, {"role": "assistant", "content": R}
+
+
+def test_the_output_of_a_bedrock_job_on_a_model(saved):
+    given = {"prompt": Q, "referenceResponse": A, "category": "spa"}
+    rows = [{"inputRecord": given, "modelResponses": [{"response": R}]}]
+    first, second = read_samples(saved("job.jsonl", [*rows, {"prompt": Q, "category": "spa"}]))
+
+    assert (first.question, first.reference, first.response) == (Q, A, R)
+    assert first.golden.tags == second.golden.tags == {"category": "spa"}
+
+
+def test_azures_query_and_response_may_be_messages(saved):
+    call = {"role": "assistant", "content": [{"type": "tool_call", "name": "hours"}]}
+    row = {"query": [*MESSAGES, ASKED], "response": [call, ANSWERED]}
+    [sample] = read_samples(saved("agent.jsonl", [row]))
+
+    assert (sample.question, sample.response, sample.golden.history) == (Q, R, BEFORE)
+
+
+@pytest.mark.parametrize("column", ["conversation", "inputs.conversation"])
+def test_a_conversations_own_context_is_kept(saved, column):
+    whole = {"context": OTHER, "messages": [ASKED, ANSWERED | {"context": C}]}
+    [sample] = read_samples(saved("talk.json", {"rows": [{column: whole}], "metrics": {}}))
+
+    assert (sample.question, sample.contexts) == (Q, (OTHER, C))
+
+
+def test_a_reference_beside_a_conversation_is_for_its_last_question(saved):
+    path = saved("talk.jsonl", [{"messages": [*MESSAGES, ASKED], "ground_truth": A}])
+
+    assert [golden.reference for golden in read_goldens(path)] == [None, A]
+
+
+def test_squads_answers_as_numpy_prints_them(saved):
+    cell = f"{{'text': array([{A!r}], dtype=object), 'answer_start': array([3], dtype=int32)}}"
+    [golden] = read_goldens(saved("s.csv", [{"question": Q, "context": C, "answers": cell}]))
+
+    assert (golden.reference, golden.reference_contexts) == (A, [C])
+
+
+def test_answers_that_are_not_squads_stay_a_tag(saved):
+    tags = {"context": "spa", "answers": "3"}
+    [golden] = read_goldens(saved("own.csv", [{"question": Q, **tags}]))
+
+    assert (golden.answerable, golden.tags) == (True, tags)
+
+
+def test_giskards_question_out_of_scope_is_unanswerable(saved):
+    row = SETS["giskard.jsonl"][0][0] | {"metadata": {"question_type": "out of scope"}}
+    [golden] = read_goldens(saved("g.jsonl", [row]))
+
+    assert not golden.answerable and "metadata" in golden.tags
+
+
+def test_deepevals_csv_of_a_set_that_was_never_run_has_no_replies(saved):
+    [sample] = read_samples(saved("d.csv", [DEEPEVAL | {"retrieval_context": None}]))
+
+    assert (sample.reply.response, sample.reply.retrieved_contexts) == (None, None)
+
+
+@pytest.mark.parametrize("joined", [list, "|".join])
+def test_deepevals_mark_of_a_source_is_no_part_of_the_context(saved, joined):
+    found = joined([f"deepeval_source=spa.md,deepeval_context={C}", OTHER])
+    [sample] = read_samples(saved("d.jsonl", [DEEPEVAL | {"retrieval_context": found}]))
+
+    assert sample.contexts == (C, OTHER)

@@ -233,3 +233,55 @@ def test_traces_with_no_question_are_counted_or_refused(saved, cli):
     assert "1 of 2 traces hold no question" in said
     with pytest.raises(InputError, match="capture of message content"):
         list(read_samples(saved(lines(health))))
+
+
+def test_a_chain_that_lists_only_its_first_message_is_read_from_its_input(saved):
+    turns = [("human", "A pool?"), ("ai", "Yes."), ("human", Q)]
+    messages = [{"type": role, "data": {"content": text}} for role, text in turns]
+    chain = {
+        KIND: "CHAIN",
+        "input.value": json.dumps({"messages": messages}),
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": "A pool?",
+    }
+    [sample] = read_samples(saved(lines(sdk([("a", None, chain)]))))
+
+    assert (sample.question, len(sample.golden.history)) == (Q, 2)
+
+
+def test_a_failed_trace_has_no_answer_from_an_inner_step_and_no_traceback(saved):
+    step = {KIND: "CHAIN", "input.value": Q}
+    spans = sdk([("b", "a", step | {"output.value": Q}), ("a", None, step)])
+    cause = "OSError()Traceback (most recent call last):\n  File"
+    spans[-1]["status"] = {"status_code": "ERROR", "description": cause}
+    [sample] = read_samples(saved(lines(spans)))
+
+    assert (sample.reply.response, sample.reply.error) == (None, "OSError()")
+
+
+@pytest.mark.parametrize("given", ["__REDACTED__", json.dumps([said("user", Q)])[:-9]])
+def test_an_input_that_is_hidden_or_cut_short_is_no_question(saved, given):
+    with pytest.raises(InputError, match="neither hidden nor cut short"):
+        list(read_samples(saved(lines(sdk([("a", None, {"input.value": given})])))))
+
+
+def test_phoenixs_documents_as_numpy_prints_them(saved):
+    table = pd.read_parquet(saved(phoenix().to_parquet(), "spans.parquet"))
+    [sample] = read_samples(saved(table.to_csv(), "spans.csv"))
+
+    assert sample.contexts == CONTEXTS
+
+
+def test_a_row_of_langfuses_table_of_traces(saved):
+    twice = json.dumps(json.dumps({"question": Q}))
+    row = TRACE | {"input": twice, "tags": [], "level": "ERROR", "totalTokens": float("inf")}
+    [sample] = read_samples(saved(lines([row])))
+
+    assert (sample.question, sample.reply.error, sample.reply.tokens) == (Q, None, None)
+
+
+def test_documents_whose_text_is_not_found_are_counted(saved, cli):
+    found = {KIND: "RETRIEVER", "input.value": Q, "output.value": json.dumps([{"chunk": R}])}
+    path = saved(lines(sdk([("a", None, found)])))
+
+    assert "1 of 1 traces have retrieved" in cli("import", path, "--name", "odd").stderr
