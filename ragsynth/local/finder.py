@@ -126,6 +126,10 @@ def _in_passage(question: str, lines: Lines, at: int, kind: str | None) -> Found
         return _ranked(question, lines, runs, kind or "factoid")
     if kind != "how_to" and (found := _read(question, lines, at, kind)):
         return found
+    # The reader passes over much that a manual plainly says, and the asker was shown this line.
+    shown = lines.touching(at, lines.passages[at].focus) if kind else []
+    if shown and (found := _ranked(question, lines, [shown], kind or "factoid")):
+        return found
     if kind not in ("how_to", "explanation", None):
         return None
     # The reader is built for short spans, and passes over steps and code.

@@ -22,7 +22,8 @@ def mirrored(url: str, *, largest: float, without: str = "") -> Iterator[Path]:
     wanted = [each for each in entries if each.size <= largest]
     copies = dict(zip(wanted, files.on_disk(wanted), strict=True))
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
-        for each in entries:
+        # What cannot be fetched is the empty object that a console makes for a folder.
+        for each in (each for each in entries if each not in copies or copies[each].exists()):
             (path := Path(folder, each.key)).parent.mkdir(parents=True, exist_ok=True)
             with path.open("wb") as file:
                 file.truncate(each.size)

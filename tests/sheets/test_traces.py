@@ -178,7 +178,7 @@ def saved(tmp_path):
 def test_a_trace_is_one_sample_for_each_reader(saved, name):
     path = saved(FILES[name](), name)
     [sample] = read_samples(path)
-    [watched] = Traffic(path, {}, START - timedelta(hours=1), START).samples()
+    [watched] = Traffic([path], {}, START - timedelta(hours=1), START).samples()
 
     assert (sample.question, sample.response, sample.contexts) == (Q, R, CONTEXTS)
     assert (sample.golden.golden_id, sample.reply.tokens, sample.reply.latency_ms) == (

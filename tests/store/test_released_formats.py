@@ -1,6 +1,5 @@
 """`format_1/` is what the first release wrote, from scripted models. It is never written again."""
 
-import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq

@@ -58,7 +58,9 @@ def ended(process, code=0):
     return json.loads(out)
 
 
-def test_four_machines_at_once_and_one_killed_leave_each_row_once(cli, outputs, machine, write_jsonl):
+def test_four_machines_at_once_and_one_killed_leave_each_row_once(
+    cli, outputs, machine, write_jsonl
+):
     file = write_jsonl(GOLDENS)
     cli("import", file, "--name", "set")
     stuck, go_on, knows = threading.Event(), threading.Event(), knowing(GOLDENS)
@@ -88,26 +90,34 @@ def test_four_machines_at_once_and_one_killed_leave_each_row_once(cli, outputs, 
     for view, runs in (("replies", 2), ("goldens", 3)):
         counts = cli.column(f"SELECT count(*) FROM {view} GROUP BY run_id, golden_id")
         assert counts == [1] * 24 * runs
-    assert cli.column("SELECT DISTINCT count(*) FROM scores GROUP BY run_id, golden_id, metric") == [1]
+    assert cli.column(
+        "SELECT DISTINCT count(*) FROM scores GROUP BY run_id, golden_id, metric"
+    ) == [1]
     assert Store(place_of(outputs)).files.entries("work", deep=True) == []
 
 
 def test_each_claim_gets_a_number_of_its_own(outputs):
     with ThreadPoolExecutor(8) as pool:
-        claims = pool.map(lambda n: Store(place_of(outputs)).claim_version("set", f"r{n}"), range(8))
+        claims = pool.map(
+            lambda n: Store(place_of(outputs)).claim_version("set", f"r{n}"), range(8)
+        )
         numbers = list(claims)
 
     assert sorted(numbers) == list(range(1, 9))
     assert Store(place_of(outputs)).claim_version("set", "r3") == numbers[3]
 
 
-def test_a_run_that_stopped_at_its_cap_resumes_and_pays_for_nothing_twice(cli, outputs, model, write_jsonl):
+def test_a_run_that_stopped_at_its_cap_resumes_and_pays_for_nothing_twice(
+    cli, outputs, model, write_jsonl
+):
     run_id = cli.json("score", write_jsonl(samples(4)), "--max-calls", 5, code=3)["run_id"]
     cli("resume", run_id)
 
     bodies = [json.dumps(asked.body) for asked in model.asked]
     assert len(bodies) == len(set(bodies)) > 5
-    assert cli.column("SELECT count(*) FROM llm_calls WHERE step != 'embed' AND NOT cached") == [len(bodies)]
+    assert cli.column("SELECT count(*) FROM llm_calls WHERE step != 'embed' AND NOT cached") == [
+        len(bodies)
+    ]
     assert "nothing to resume" in cli("resume", run_id, code=2).stderr
 
 
@@ -149,7 +159,9 @@ def test_a_corpus_in_a_bucket_is_remembered_by_its_url(cli, bucket, model, corpu
     assert read == [f"手引き #1+%/doc{n:02}.md" for n in range(1, 12)]
 
 
-def test_another_checkout_finds_the_corpus_by_its_relative_path(cli, outputs, rag, corpus, tmp_path, monkeypatch):
+def test_another_checkout_finds_the_corpus_by_its_relative_path(
+    cli, outputs, rag, corpus, tmp_path, monkeypatch
+):
     (tmp_path / "checkout").mkdir()
     monkeypatch.chdir(tmp_path / "checkout")
     shutil.move(corpus, tmp_path / "away")
@@ -181,14 +193,18 @@ def published(bucket, monkeypatch, s3_url):
     monkeypatch.setenv("RAGSYNTH_CLOUDWATCH_NAMESPACE", bucket[5:])
 
     def most(metric, job="evaluate"):
-        found = boto3.Session().client("cloudwatch").get_metric_statistics(
-            Namespace=bucket[5:],
-            MetricName=metric,
-            Dimensions=[{"Name": "Job", "Value": job}],
-            StartTime=time.time() - 3600,
-            EndTime=time.time() + 3600,
-            Period=7200,
-            Statistics=["Maximum"],
+        found = (
+            boto3.Session()
+            .client("cloudwatch")
+            .get_metric_statistics(
+                Namespace=bucket[5:],
+                MetricName=metric,
+                Dimensions=[{"Name": "Job", "Value": job}],
+                StartTime=time.time() - 3600,
+                EndTime=time.time() + 3600,
+                Period=7200,
+                Statistics=["Maximum"],
+            )
         )
         return max((point["Maximum"] for point in found["Datapoints"]), default=None)
 
@@ -216,7 +232,9 @@ def test_the_gate_pins_passes_fails_and_alerts_without_prefect(cli, published, r
 def test_the_daily_jobs_read_a_bucket_and_publish(cli, published, bucket, rag):
     for hour, rows in enumerate((samples(24)[:12], samples(24)[12:])):
         with Bucket(bucket).writing(f"traffic/{hour}.jsonl") as file:
-            file.writelines(json.dumps(r | {"timestamp": time.time()}).encode() + b"\n" for r in rows)
+            file.writelines(
+                json.dumps(r | {"timestamp": time.time()}).encode() + b"\n" for r in rows
+            )
     cli("evaluate", "--target", rag.url)
 
     assert cli.json("monitor", f"{bucket}/traffic", "--share", 1, code=1)["n_sampled"] == 24

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from tests.support.model_server import Handler, ModelServer, Raw
+from tests.support.model_server import Handler, ModelServer, Raw, vector
 
 
 @dataclass
@@ -113,6 +113,9 @@ class _Handler(Handler):
             return self.reply(Raw(), {"jobArn": _ARN + name})
         if path.endswith("/messages"):
             return self.reply(*server.anthropic(wire))
+        if path.endswith("/invoke"):  # Amazon Titan's embeddings
+            found = {"embedding": list(map(float, vector(wire["inputText"])))}
+            return self.reply(Raw(), found | {"inputTextTokenCount": 1})
         for ending, speak in {
             ":generateContent": self.gemini,
             "/api/chat": self.ollama,
