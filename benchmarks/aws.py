@@ -28,18 +28,18 @@ GOLDENS = [
     for row in samples(30)
 ]
 PROVIDER = {"s3_use_path_style": True, "skip_metadata_api_check": True}
-# With an account's id, the provider would put that before the host to read a bucket's tags.
-PROVIDER["skip_requesting_account_id"] = True
 
 
 def apply(folder, plugins, **variables):
     module = {"source": os.path.relpath(MODULE, folder), **variables}
     root = {"provider": {"aws": PROVIDER}, "module": {"ragsynth": module}}
     (folder / "main.tf.json").write_text(json.dumps(root))
+    # To read a bucket's tags, the provider puts the account's id before the endpoint's host.
+    # No such host exists, so moto is its proxy too.
+    variables = os.environ | {"HTTP_PROXY": os.environ["AWS_ENDPOINT_URL"]}
     for command in (f"init -plugin-dir={plugins}", "validate", "apply -auto-approve"):
-        done = subprocess.run(
-            ["tofu", *command.split(), "-no-color"], cwd=folder, capture_output=True, text=True
-        )
+        words = ["tofu", *command.split(), "-no-color"]
+        done = subprocess.run(words, cwd=folder, env=variables, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stdout[-3000:] + done.stderr)
     print(*(line for line in done.stdout.splitlines() if line.startswith("Apply")))

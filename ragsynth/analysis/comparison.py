@@ -19,7 +19,7 @@ from ragsynth.analysis.ranking import Ranking, rank
 from ragsynth.analysis.rates import FAILURE_RATE, RATES, judge_fails_more
 from ragsynth.analysis.slices import split, turn_of
 from ragsynth.errors import InputError
-from ragsynth.records import Evaluation
+from ragsynth.records import Evaluation, Run
 from ragsynth.settings.gates import CompareSettings
 
 FALLS_SHOWN = 5
@@ -159,7 +159,7 @@ def _candidate(
         run=side_of(new),
         status=status,
         failed=fails(status, settings.strict) or not all(each.kept for each in limits),
-        headline=_headline(name_of(base.run), name_of(new.run), status, changes, limits),
+        headline=_headline(base.run, new.run, status, changes, limits),
         n_shared=len(pairing.rows),
         n_clusters=len(set(pairing.clusters.values())),
         changes=tuple(changes),
@@ -195,8 +195,12 @@ def _meta(
 
 
 def _headline(
-    base: str, new: str, status: Status, changes: Sequence[Change], limits: Sequence[Limit]
+    before: Run, after: Run, status: Status, changes: Sequence[Change], limits: Sequence[Limit]
 ) -> str:
+    new = name_of(after)
+    # Every run of a schedule has the same label.
+    base = before.run_id if name_of(before) == new else name_of(before)
+
     def listed(wanted: Status) -> str:
         return ", ".join(
             change.metric + ("" if change.difference is None else f" {change.difference:+.2f}")

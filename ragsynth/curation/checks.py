@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from ragsynth.candidates import Candidate, CheckResult, Lines, OtherPassage
 from ragsynth.curation.screening import Screening, in_groups, on_some
@@ -23,6 +23,10 @@ class Other(BaseModel):
     answer: Literal["none", "partly", "same", "different"]
     lines: list[int] = []
 
+    @property
+    def answering(self) -> list[int]:
+        return [] if self.answer == "none" else self.lines
+
 
 class Item(BaseModel):
     standalone: bool
@@ -31,10 +35,6 @@ class Item(BaseModel):
     answers: bool
     fits_type: bool
     others: list[Other]
-
-
-class Checked(BaseModel):
-    items: list[Item]
 
 
 _PROMPT = Prompt(
@@ -169,19 +169,26 @@ def _is_held_to_type(candidate: Candidate) -> bool:
 def _check(llm: Prompter, candidates: Sequence[Candidate], min_support: float) -> list[CheckResult]:
     lines = [Lines(each.rivals) for each in candidates]
 
-    def one_for_each_passage(reply: Checked) -> None:
+    def one_for_each_passage(reply: Any) -> None:
         for item, known in zip(reply.items, lines, strict=True):
             if len(item.others) != len(known.passages):
                 raise ValueError("`others` must have one entry for each of `other_passages`")
-            known.require(line for other in item.others for line in other.lines)
+            known.require(line for other in item.others for line in other.answering)
 
     material = {"items": numbered(map(_material, candidates, lines))}
-    shape = exactly(Checked, items=len(candidates))
+    shape = _shape([len(each.passages) for each in lines])
     reply = llm.ask(_PROMPT, material, shape, check=one_for_each_passage)
     return list(map(_result, candidates, lines, reply.items))
 
 
 CHECK = Method("check", _check)
+
+
+def _shape(passages: Sequence[int]) -> Any:
+    """A small model copies the example's one entry of `others`, unless the schema forbids it."""
+    others = list[Other], Field(min_length=min(passages), max_length=max(passages))
+    item: Any = create_model("Item", __base__=Item, others=others)
+    return exactly(create_model("Checked", items=(list[item], ...)), items=len(passages))
 
 
 def _material(candidate: Candidate, lines: Lines) -> dict[str, object]:
@@ -206,5 +213,5 @@ def _result(candidate: Candidate, lines: Lines, item: Item) -> CheckResult:
         item.supported if golden.evidence and golden.reference else None,
         item.answers if golden.reference else None,
         item.fits_type,
-        tuple(OtherPassage(o.answer, tuple(lines.evidence(o.lines))) for o in item.others),
+        tuple(OtherPassage(o.answer, tuple(lines.evidence(o.answering))) for o in item.others),
     )

@@ -24,7 +24,7 @@ from ragsynth.target.mapping import ReplyMapping
 from ragsynth.target.payload import Payload
 from ragsynth.target.placeholders import require_tags, without_their_history
 
-_BACKOFF = tenacity.wait_exponential_jitter(0.5, max=30, jitter=0.25)
+_BACKOFF = tenacity.wait_exponential(0.5, max=30) + tenacity.wait_random(0, 0.25)
 _LONGEST_WAIT = 60  # seconds; asked to wait longer, the question fails
 _FUNCTION_NAME = re.compile(r"[^\W\d][\w.-]*:[^\W\d][\w.]*")
 

@@ -19,6 +19,7 @@ def test_init_writes_a_workspace_and_keeps_what_is_there(cli, tmp_path):
 
     assert cli.json("init", "mine")["written"] == []
     assert settings.read_text() == "seed = 7"
+    assert "outputs/" in (tmp_path / "mine" / ".gitignore").read_text().splitlines()
 
 
 def test_the_demo_builds_evaluates_compares_and_reports(cli, model):

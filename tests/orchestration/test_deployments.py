@@ -354,3 +354,18 @@ def test_a_cap_holds_across_a_local_dask_cluster(site, cli, rag, tmp_path):
     assert len(site.model.asked) <= 7
     [stopped] = cli.sql("FROM runs WHERE status = 'stopped'")
     assert "cap of 7 calls" in stopped["reason"]
+
+
+def test_a_cancel_reaches_the_dask_workers(site, cli, rag, tmp_path):
+    reached, go_on = threading.Event(), threading.Event()
+    site.model.asked.clear()
+    site.model.script = lambda asked: reached.set() or (go_on.wait() and None)
+    flow = evaluate_on(site, "dask", rag, tmp_path / "outputs", RAGSYNTH_CONCURRENCY="2")
+    assert reached.wait(PATIENCE)
+    flow.terminate()  # as a Prefect worker does
+    time.sleep(2)
+    go_on.set()
+    flow.wait(PATIENCE)
+
+    assert len(site.model.asked) < 12  # of 48
+    assert cli.column("SELECT status FROM runs WHERE kind = 'evaluate'") == ["stopped"]

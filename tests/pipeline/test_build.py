@@ -59,6 +59,15 @@ def test_a_build_gives_exactly_n_spread_over_the_documents(cli, model, corpus):
     assert len(cli.sql("FROM rejects")) + 10 == len(asked_items(model))
 
 
+def test_the_checks_schema_asks_for_a_finding_on_each_other_passage(cli, model, corpus):
+    build(cli, corpus, 3, *FACTOIDS)
+
+    first = next(asked for asked in model.asked if asked.step == "verify")
+    schema = first.body["response_format"]["json_schema"]["schema"]
+    others = schema["$defs"]["Item"]["properties"]["others"]
+    assert (others["minItems"], others["maxItems"]) == (3, 3)
+
+
 def test_the_asker_never_sees_the_answer(cli, model, corpus):
     build(cli, corpus, 6, *FACTOIDS)
 

@@ -214,7 +214,7 @@ def published(bucket, monkeypatch, s3_url):
 def test_the_gate_pins_passes_fails_and_alerts_without_prefect(cli, published, rag, monkeypatch):
     with JsonServer(lambda body: {}) as hook:
         monkeypatch.setenv("RAGSYNTH_WEBHOOK", hook.url)
-        gate = "evaluate", "--gate", "--target", rag.url
+        gate = "evaluate", "--gate", "--target", rag.url, "--label", "weekly"
         assert "now the baseline" in cli(*gate).stdout
         assert cli.json(*gate)["comparison"]["failed"] is False
         assert (published("Regression"), published("faithfulness"), hook.received) == (0, 1, [])
@@ -226,7 +226,9 @@ def test_the_gate_pins_passes_fails_and_alerts_without_prefect(cli, published, r
         cli(*gate, code=2)
 
     regressed, failed = (message["text"] for message in hook.received)
-    assert "regressed" in regressed and "Setting 'seed'" in failed and published("Failure") == 1
+    [pinned] = cli.column("SELECT run_id FROM baselines")
+    assert f"weekly regressed against {pinned}" in regressed
+    assert "Setting 'seed'" in failed and published("Failure") == 1
 
 
 def test_the_daily_jobs_read_a_bucket_and_publish(cli, published, bucket, rag):
