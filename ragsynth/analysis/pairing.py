@@ -1,8 +1,9 @@
 """Lines up two runs, question by question."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from ragsynth.records import Evaluation, Golden, Run, Sample, Score
 from ragsynth.settings import LOCAL
 from ragsynth.text.words import normalise
 
+_BY_LENGTH = ("string_recall", "string_precision")  # they match whole texts
+_OTHER_SIZE = 1.25  # times the mean length of a context
 _Scores = dict[str, Score]  # by golden
 _Tier = tuple[_Scores, _Scores]  # what one judge said before and after
 
@@ -69,6 +72,9 @@ def pair(base: Evaluation, new: Evaluation) -> Pairing:
     notes: list[str] = []
     samples = _shared_samples(base, new, notes)
     columns = _shared_columns(base, new, notes)
+    if "evidence_recall" in columns and _is_rechunked(samples.values()):
+        for metric in (metric for metric in _BY_LENGTH if columns.pop(metric, None)):
+            notes.append(f"{metric} is not compared, since it follows the size of the chunks.")
     notes += _changed_models(base.run, new.run)
     scores: dict[tuple[str, int], list[Score]] = defaultdict(list)
     for tier in (tier for tiers in columns.values() for tier in tiers):
@@ -138,6 +144,12 @@ def _shared_columns(base: Evaluation, new: Evaluation, notes: list[str]) -> dict
             "the scores cannot be compared. Add --rescore to judge both again with today's judge."
         )
     return columns
+
+
+def _is_rechunked(pairs: Iterable[tuple[Sample, Sample]]) -> bool:
+    sides = zip(*pairs, strict=True)
+    lengths = [[len(text) for sample in side for text in sample.contexts] for side in sides]
+    return all(lengths) and max(map(fmean, lengths)) > _OTHER_SIZE * min(map(fmean, lengths))
 
 
 def _changed_models(base: Run, new: Run) -> list[str]:

@@ -86,7 +86,7 @@ class EmbeddedWriter(PromptedModel):
         mix={"factoid": 0.8, "explanation": 0.2},
         query_share=0.0,
         expected_yield=0.55,
-        seconds_a_golden=15,
+        seconds_a_golden=25,
     )
 
     def __init__(self, llm: Chat, embedder: Embedder, prompts: Mapping[str, str]) -> None:

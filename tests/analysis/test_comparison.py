@@ -116,6 +116,19 @@ def test_one_declared_group_gives_no_interval_but_a_large_drop_fails():
     assert (small.status, small.ci_low, large.status) == ("inconclusive", None, "regressed")
 
 
+@pytest.mark.parametrize(("times", "failed"), [(1, True), (4, False)])
+def test_larger_chunks_are_not_failed_for_their_size(times, failed):
+    def run(context, likeness):
+        samples = evaluation([1] * 30, reply=lambda _: {"retrieved_contexts": (context,)}).samples
+        values = {"evidence_recall": 1.0, "string_recall": likeness}
+        return assemble(samples, [score(n, v, m) for n in range(30) for m, v in values.items()])
+
+    found = compared(run("It opens at noon. " * times, 0.0), run("It opens at noon. ", 1.0))
+
+    assert found.failed is failed
+    assert any("size of the chunks" in note for note in found.notes) is not failed
+
+
 def test_only_shared_questions_count():
     new = evaluation([1.0] * 30, golden=lambda at: {"user_input": "Other?"} if at < 5 else {})
 
