@@ -10,6 +10,7 @@ from ragsynth.local.finder import (
     ENTAILED,
     RELEVANT,
     entailment,
+    names_a_subject,
     relevance,
     text_of,
     titled,
@@ -28,7 +29,6 @@ from ragsynth.text.words import language
 
 # All are logits or log-odds.
 _SUPPORTED = 1.5  # at a `min_support` of 0.5
-_SPECIFIC = 1.5
 _CONTRADICTS = 6.0  # by which the reader must be sure of another passage's other answer
 _POSSIBLE = -3.0  # the reader's margin, for the evidence to hold any answer
 _OFF_TOPIC = -1.0  # the ranker's logit in every passage, for a question to be unanswerable
@@ -180,7 +180,7 @@ def _is_specific(golden: Golden) -> bool | None:
     """A real query is what it is, and the model can tell this only in English."""
     if golden.origin == "asked" or golden.language != "en":
         return None
-    return entailment(golden.in_context, "The question names a specific subject.") > _SPECIFIC
+    return names_a_subject(golden.in_context)
 
 
 def _gives_away(golden: Golden) -> bool:

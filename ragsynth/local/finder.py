@@ -18,6 +18,7 @@ from ragsynth.text.words import language
 ENTAILED = 2.5  # log-odds
 RELEVANT = 3.0  # the ranker's logit
 _PLAINLY_RELEVANT = 6.0  # where the ranker alone decides: for steps, code and Japanese
+_SPECIFIC = 1.5  # log-odds
 _WINDOW = 450  # characters that the writer is given for a longer answer
 _SHORT_ANSWER = 10  # words
 
@@ -89,6 +90,10 @@ def titled(passages: Sequence[Passage], span: Evidence) -> str:
 def entailment(premise: str, claim: str) -> float:
     model = ENGLISH if language(premise) == language(claim) == "en" else MULTILINGUAL
     return nli.log_odds(model, nli.head(premise), nli.head(claim, 500))
+
+
+def names_a_subject(question: str) -> bool:
+    return entailment(question, "The question names a specific subject.") > _SPECIFIC
 
 
 def relevance(question: str, text: str) -> float:

@@ -19,7 +19,7 @@ from ragsynth.candidates import (
 )
 from ragsynth.errors import ModelFailure, Unusable
 from ragsynth.local import examples
-from ragsynth.local.finder import find, lines_behind, titled
+from ragsynth.local.finder import find, lines_behind, names_a_subject, titled
 from ragsynth.protocols import LLM, Request
 from ragsynth.records import Golden
 from ragsynth.text.prompts import messages
@@ -108,6 +108,9 @@ class LocalWriter:
         return FollowUp(opening.format(written.subject), reply, written.question)
 
     def _is_chat(self, query: str) -> bool:
+        """A small model may take a question for small talk, so one with a subject is spared."""
+        if names_a_subject(query):
+            return False
         shown = ((said, {"answer": label}) for said, label in examples.MESSAGES)
         sent = _turns(examples.SORTING, shown, _line(query))
         return self.llm.ask(Request("chit_chat", sent, _Answer, max_tokens=8)).answer == "chat"

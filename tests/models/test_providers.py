@@ -312,6 +312,7 @@ def test_a_long_rubric_is_marked_for_the_cache_under_one_schema(provider, score,
 def test_the_shortcut_sends_what_litellm_does(provider, score, monkeypatch, name):
     server = provider(name)
     monkeypatch.setenv("RAGSYNTH_MAX_TOKENS", "900")
+    monkeypatch.setattr(litellm(), "input_callback", [])  # a call to Gemini leaves one there
     for callbacks in ([], [lambda *_: None]):
         monkeypatch.setattr(litellm(), "success_callback", callbacks)
         score(samples(1), "--no-cache")

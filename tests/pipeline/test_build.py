@@ -64,7 +64,7 @@ def test_the_checks_schema_asks_for_a_finding_on_each_other_passage(cli, model, 
 
     first = next(asked for asked in model.asked if asked.step == "verify")
     schema = first.body["response_format"]["json_schema"]["schema"]
-    others = schema["$defs"]["Item"]["properties"]["others"]
+    others = schema["properties"]["items"]["items"]["properties"]["others"]
     assert (others["minItems"], others["maxItems"]) == (3, 3)
 
 
