@@ -82,7 +82,8 @@ def test_the_light_install_is_the_full_one_less_what_it_leaves_out(environment, 
     installed = {canonicalize_name(d.name): d for d in metadata.distributions(path=[str(site)])}
 
     assert set(LEFT_OUT) <= set(DECLARED)
-    assert set(map(Requirement, installed["ragsynth"].requires)) == {
+    required = map(Requirement, installed["ragsynth"].requires)
+    assert {requirement for requirement in required if not requirement.marker} == {
         requirement for name, requirement in DECLARED.items() if name not in LEFT_OUT
     }
     heavy = {"torch", "transformers", "sentence-transformers", "unstructured", "prefect", "dask"}

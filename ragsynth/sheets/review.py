@@ -19,7 +19,7 @@ COMMENT = "comment"
 _TURNS, _QUOTES, _ANOTHER = "earlier turns", "quotes", "another quote"
 _ONLY_TO_READ = ("document", "answer given", "retrieved", "what went wrong")
 _GAP = "\n[…]\n"
-_GAPS = re.compile(r"\n\s*\[(?:…|\.\.\.)\]\s*\n")
+_GAPS = re.compile(r"(?<!\n)\n+[^\S\n]*\[(?:…|\.\.\.)\][^\S\n]*\n+")
 _LONGEST = 15_000  # characters, in a cell that is only there to be read
 _DECISIONS = {
     **{word: APPROVED if value else REJECTED for word, value in YES_OR_NO.items()},

@@ -15,7 +15,7 @@ from ragsynth.sheets.nesting import opened
 from ragsynth.sheets.rows import Row, header_key
 from ragsynth.sheets.turns import last_exchange, turns_in
 
-_TABLE_ROW = re.compile(r"^\s*\|.*\|\s*$", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^[ \t]*\|.*\|[ \t\r]*$", re.MULTILINE)
 _DOCUMENT = re.compile(r"(?:\A|\n\n)Document [^\s:]+: ")
 _SOURCE = re.compile(r"\Adeepeval_source=.*?,deepeval_context=")
 # Beside a whole conversation, these columns are about its last question.
@@ -144,7 +144,7 @@ SHAPES = (
     Shape("chat", "messages", _TURN, ("exchanges(messages)",), True),
     Shape("", "query", {"user_input": "query"}),
 )
-_WORD = re.compile(r"""'[^']*'|\w+\(|\.\w+|"([^"]+)"|([A-Za-z_]\w*)""")
+_WORD = re.compile(r"""'[^']*'|\b\w+\(|\.\w+|"([^"]+)"|([A-Za-z_]\w*)""")
 
 
 def _names(*expressions: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-_TOKEN = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]|[_*].|General|[Ee][+-]|.', re.DOTALL)
+_TOKEN = re.compile(r'"[^"]*"|\\.|\[[^\][]*\]|[_*].|General|[Ee][+-]|.', re.DOTALL)
 _DIGITS = ("0", "#", "?", "General")
 _CURRENCY = re.compile(r"\[\$([^-\]]*)")
 _CONDITION = re.compile(r"\[(<=|>=|<>|[<>=])(-?[\d.]+)\]")

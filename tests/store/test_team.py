@@ -156,7 +156,7 @@ def test_a_corpus_in_a_bucket_is_remembered_by_its_url(cli, bucket, model, corpu
     assert made["corpus"] == f"{bucket}/docs"
     assert cli.json("refresh", "default", "--no-top-up", *where)["size"] == 11
     read = cli.column("SELECT doc_id FROM documents WHERE is_current AND status = 'read'", *where)
-    assert read == [f"手引き #1+%/doc{n:02}.md" for n in range(1, 12)]
+    assert sorted(read) == [f"手引き #1+%/doc{n:02}.md" for n in range(1, 12)]
 
 
 def test_another_checkout_finds_the_corpus_by_its_relative_path(
@@ -222,11 +222,11 @@ def test_the_gate_pins_passes_fails_and_alerts_without_prefect(cli, published, r
         rag.reply = lambda body: {"answer": "Soup.", "contexts": ["The canteen serves soup."]}
         assert cli.json(*gate, code=1)["report"].startswith("s3://")
         assert (published("Regression"), published("Failure")) == (1, 0)
+        [pinned] = cli.column("SELECT run_id FROM baselines")
         monkeypatch.setenv("RAGSYNTH_SEED", "x")
         cli(*gate, code=2)
 
     regressed, failed = (message["text"] for message in hook.received)
-    [pinned] = cli.column("SELECT run_id FROM baselines")
     assert f"weekly regressed against {pinned}" in regressed
     assert "Setting 'seed'" in failed and published("Failure") == 1
 

@@ -73,7 +73,14 @@ def ragflow(exchange):
     exchange.reply({"code": 0, "message": "success", "data": data})
 
 
+def tenants_chat(exchange):
+    assert exchange.path == "/acme/chat"
+    assert [turn["content"] for turn in exchange.json["messages"]] == ["Be brief.", QUESTION]
+    exchange.reply({"answer": ANSWER, "contexts": [TEXT]})
+
+
 CASES = {
+    "A chat, for each tenant": (tenants_chat, (TEXT,), None),
     "Named events": (named_events, (TEXT,), ("faq-3",)),
     "OpenAI-compatible": (openai, None, None),
     "OpenAI-compatible, streamed": (openai, None, None),
@@ -96,7 +103,7 @@ def ask(server, tmp_path, monkeypatch):
         assert count == 1
         (tmp_path / "ragsynth.toml").write_text(text)
         return open_target(load_settings(tmp_path / "ragsynth.toml").target).ask(
-            Golden("", QUESTION)
+            Golden("", QUESTION, tags={"tenant": "acme"})
         )
 
     return run

@@ -61,7 +61,7 @@ def test_masked_replaces_typed_out_credentials():
 def test_masked_keeps_references_and_harmless_values():
     settings = TargetSettings(
         url="https://${USER}:${PW}@host/?key=${KEY}&api-version=2024-06-01",
-        headers={"Authorization": "Bearer ${KEY}", "Cookie": "a=${A}; b=${B}", "X-Tenant": "acme"},
+        headers={"Authorization": "Bearer ${KEY}", "Cookie": "a=${A}; b=${B}", "Accept": "*/*"},
         body={"key": "{question}", "max_tokens": 9, "input_key": "q", "auth": False, "token": ""},
     )
     assert masked(settings) == settings
