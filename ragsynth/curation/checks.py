@@ -156,7 +156,7 @@ def _faults(candidate: Candidate, result: CheckResult) -> Iterator[tuple[str, st
                 f"it is not surely unanswerable: {where} may answer it. {quote}".strip(),
             )
         elif other.answer == "different":
-            yield "ambiguous", f"{where} gives another answer: {quote}"
+            yield "ambiguous", f"{where} gives another answer: {quote}".removesuffix(": ")
         elif other.answer == "same" and kind == "multi_hop":
             yield "grounded", f"{where} answers it in one hop"
 
