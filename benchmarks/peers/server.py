@@ -92,7 +92,7 @@ class Channel:
         sent = played or Sent(json.dumps(good))
         if self.detailed:
             paid = sent.status == 200 and not sent.hangs
-            self.calls.append({"body": body, "paid": paid})
+            self.calls.append({"body": body, "reply": sent.content, "paid": paid})
         if sent.hangs:
             self.hung += 1
             return None

@@ -36,6 +36,7 @@ class Measured:
     spent: Spent
     account: dict[str, Any]
     tokens: int
+    reply_tokens: int
 
 
 def prompt_tokens(body: dict[str, Any]) -> int:
@@ -54,14 +55,17 @@ def measure(mock: Mock, tool: str, samples: Path, options: Namespace) -> Measure
         expected = EXPECTED | _DIFFERENT.get(tool, {})
         require_right(tool, scores_of(tool, folder), expected, options.samples)
     account = mock.account("speed")
-    return Measured(spent, account, sum(prompt_tokens(c["body"]) for c in account.pop("calls")))
+    calls = account.pop("calls")
+    replied = sum(len(litellm().encoding.encode(call["reply"])) for call in calls)
+    return Measured(spent, account, sum(prompt_tokens(call["body"]) for call in calls), replied)
 
 
 def show(tools: dict[str, Measured], count: int) -> None:
     print()
     table.header(
         *("Tool", "LLM calls a sample", "Embedding calls a sample", "Prompt tokens a sample"),
-        *("Peak in flight", "Wall time", "First request to last reply", "Client CPU"),
+        *("Completion tokens a sample", "Peak in flight", "Wall time"),
+        *("First request to last reply", "Client CPU"),
     )
     for tool, measured in tools.items():
         account, spent = measured.account, measured.spent
@@ -70,6 +74,7 @@ def show(tools: dict[str, Measured], count: int) -> None:
             f"{account['llm_calls'] / count:.3g}",
             f"{account['embedding_calls'] / count:.3g}",
             f"{measured.tokens / count:,.0f}",
+            f"{measured.reply_tokens / count:,.0f}",
             account["peak"],
             *(f"{seconds:.1f} s" for seconds in (spent.wall, account["span"], spent.cpu)),
         )
