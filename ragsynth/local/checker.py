@@ -31,7 +31,7 @@ from ragsynth.text.words import language
 _SUPPORTED = 1.5  # at a `min_support` of 0.5
 _CONTRADICTS = 6.0  # by which the reader must be sure of another passage's other answer
 _POSSIBLE = -3.0  # the reader's margin, for the evidence to hold any answer
-_OFF_TOPIC = -1.0  # the ranker's logit in every passage, for a question to be unanswerable
+_OFF_TOPIC = -4.0  # the ranker's logit in every passage, for a question to be unanswerable
 _PARAPHRASE = 1.5
 _LONGEST_PREMISE = 1100  # bytes; longer evidence is left to the judge, which searches it
 _WINDOWS_READ = 2  # of each passage, for one statement
@@ -124,7 +124,7 @@ class LocalChecker:
         if not golden.evidence:
             return result
         sources = [titled(candidate.passages, hop[0]) for hop in golden.hops]
-        result = replace(result, supported=self._supports(golden, sources))
+        result = replace(result, supported=_is_quoted(golden) or self._supports(golden, sources))
         if not result.supported:
             return result
         result = replace(result, answers=_answers(golden, " ".join(sources)))
@@ -170,6 +170,11 @@ class LocalChecker:
 
 def _facts(golden: Golden) -> list[str]:
     return [_stated(golden, each) for each in golden.key_facts or sentences(golden.reference or "")]
+
+
+def _is_quoted(golden: Golden) -> bool:
+    evidence = " ".join(hop[0].quote for hop in golden.hops)
+    return golden.reference == evidence and all(fact in evidence for fact in golden.key_facts)
 
 
 def _stated(golden: Golden, answer: str) -> str:

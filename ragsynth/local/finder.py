@@ -12,6 +12,7 @@ from ragsynth.local.hub import ENGLISH, MULTILINGUAL, RANKER
 from ragsynth.local.reader import read
 from ragsynth.records import Evidence
 from ragsynth.text.answers import with_question
+from ragsynth.text.sentences import sentences
 from ragsynth.text.terms import stems
 from ragsynth.text.words import language
 
@@ -42,6 +43,9 @@ class Found:
     kind: str
     lines: tuple[int, ...]
     merit: float
+    gist: str = (
+        ""  # the words that answer a real query, in a passage that is plainly on its subject
+    )
 
 
 def find(questions: Sequence[str], lines: Lines, kind: str | None) -> Found | None:
@@ -80,6 +84,11 @@ def lines_behind(sentence: str, found: Found, lines: Lines) -> tuple[int, ...]:
         chosen.insert(0, best)
         wanted -= words[best]
     return tuple(chosen) or found.lines
+
+
+def keeps_to(reference: str, found: Found, lines: Lines) -> bool:
+    evidence = text_of(lines, found.lines)
+    return all(entailment(evidence, each) > ENTAILED for each in sentences(reference))
 
 
 def titled(passages: Sequence[Passage], span: Evidence) -> str:
@@ -168,5 +177,7 @@ def _read(question: str, lines: Lines, at: int, kind: str | None) -> Found | Non
     merit = margin + entailed + relevant / 2
     if entailed < bar.entailed or relevant < bar.relevant or merit < bar.together:
         return None
+    gist = answer if not kind and relevance(question, passage.titled) > RELEVANT else ""
     kind = kind or ("factoid" if len(answer.split()) <= _SHORT_ANSWER else "explanation")
-    return Found(question, kind, tuple(run if kind == "factoid" else sorted({*home, *run})), merit)
+    cited = run if kind == "factoid" else sorted({*home, *run})
+    return Found(question, kind, tuple(cited), merit, gist.strip())

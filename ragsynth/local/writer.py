@@ -19,7 +19,7 @@ from ragsynth.candidates import (
 )
 from ragsynth.errors import ModelFailure, Unusable
 from ragsynth.local import examples
-from ragsynth.local.finder import find, lines_behind, names_a_subject, titled
+from ragsynth.local.finder import find, keeps_to, lines_behind, names_a_subject, titled
 from ragsynth.protocols import LLM, Request
 from ragsynth.records import Golden
 from ragsynth.text.prompts import messages
@@ -92,6 +92,10 @@ class LocalWriter:
         reference = self.llm.ask(
             Request("reference", sent, _Answer, max_tokens=_REFERENCE_TOKENS)
         ).answer
+        if found.gist and not keeps_to(reference, found, lines):
+            # A real query cannot be replaced by another, so the evidence answers in its own words.
+            quoted = " ".join(span.quote for span in lines.evidence(found.lines))
+            return Answer(found.question, found.kind, quoted, (KeyFact(found.gist, found.lines),))
         if not reference.rstrip("\"'”」』").endswith((".", "。", "!", "`", ")", "）")):
             raise Unusable("the reference breaks off")
         facts = (KeyFact(each, lines_behind(each, found, lines)) for each in sentences(reference))

@@ -1,6 +1,7 @@
 """The embedded writer and checker, on real models. The writer here is a tiny one."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from ragsynth.local import decoder
 from ragsynth.local.checker import LocalChecker
 from ragsynth.local.finder import find
 from ragsynth.local.judge import LocalJudge
+from ragsynth.local.writer import LocalWriter
 from ragsynth.records import Chunk, Golden
 from tests.support.scripted_writer import write_corpus
 
@@ -75,6 +77,35 @@ def test_real_queries_on_embedded_models_alone(cli, tmp_path):
     assert goldens[answered]["reference_contexts"] == list(texts.values())
     assert "Tremora" in goldens[answered]["reference"]
     assert goldens[gap]["question_type"] == "unanswerable"
+
+
+BRIDGE = "The Orla Bridge opened in 1931. The Orla Bridge was designed by the Harbour Board."
+
+
+@pytest.mark.parametrize(
+    ("written", "reference", "facts"),
+    [
+        (
+            "The Harbour Board designed the Orla Bridge.",
+            "The Harbour Board designed the Orla Bridge.",
+            ["The Harbour Board designed the Orla Bridge."],
+        ),
+        (
+            "The Harbour Board designed it in Gothic style, and won a royal medal.",
+            "The Orla Bridge was designed by the Harbour Board.",
+            ["the Harbour Board"],
+        ),
+    ],
+)
+def test_a_real_query_gets_the_evidences_own_words_where_the_writer_invents(
+    written, reference, facts
+):
+    llm = SimpleNamespace(ask=lambda request: SimpleNamespace(answer=written))
+    passage = Passage(Chunk("c", "d", "h", 0, len(BRIDGE), BRIDGE), "Orla Bridge")
+    found = LocalWriter(llm, {}).answer(["who designed the orla bridge"], [passage], None)
+
+    assert found.reference == reference
+    assert [each.fact for each in found.key_facts] == facts
 
 
 def test_the_local_checker(cli, tmp_path, write_jsonl):
