@@ -20,7 +20,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--outputs", type=Path, required=True)
     parser.add_argument("--size", type=int, default=200)
-    parser.add_argument("--skip", type=int, default=400, help="those that the bars were set on")
+    parser.add_argument("--skip", type=int, default=400, help="queries left for tuning")
     given = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("ragsynth").setLevel(logging.INFO)
