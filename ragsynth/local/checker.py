@@ -173,7 +173,7 @@ def _facts(golden: Golden) -> list[str]:
 
 
 def _is_quoted(golden: Golden) -> bool:
-    evidence = " ".join(hop[0].quote for hop in golden.hops)
+    evidence = " ".join(golden.reference_contexts)
     return golden.reference == evidence and all(fact in evidence for fact in golden.key_facts)
 
 

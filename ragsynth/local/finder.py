@@ -43,9 +43,8 @@ class Found:
     kind: str
     lines: tuple[int, ...]
     merit: float
-    gist: str = (
-        ""  # the words that answer a real query, in a passage that is plainly on its subject
-    )
+    # The words that answer a real query, in a passage that is plainly on its subject.
+    gist: str = ""
 
 
 def find(questions: Sequence[str], lines: Lines, kind: str | None) -> Found | None:

@@ -84,7 +84,8 @@ class LocalWriter:
                 if not kind and self._is_chat(questions[0])
                 else None
             )
-        text = "\n\n".join(titled(passages, span) for span in lines.evidence(found.lines))
+        evidence = lines.evidence(found.lines)
+        text = "\n\n".join(titled(passages, span) for span in evidence)
         tongue = _tongue(text)
         instructions = self.prompts.get("reference", examples.ANSWERING[tongue])
         shown = ((_to_answer(*e[:2]), {"answer": e[2]}) for e in examples.REFERENCES[tongue])
@@ -94,7 +95,7 @@ class LocalWriter:
         ).answer
         if found.gist and not keeps_to(reference, found, lines):
             # A real query cannot be replaced by another, so the evidence answers in its own words.
-            quoted = " ".join(span.quote for span in lines.evidence(found.lines))
+            quoted = " ".join(span.quote for span in evidence)
             return Answer(found.question, found.kind, quoted, (KeyFact(found.gist, found.lines),))
         if not reference.rstrip("\"'”」』").endswith((".", "。", "!", "`", ")", "）")):
             raise Unusable("the reference breaks off")
